@@ -7,7 +7,7 @@ import pytest
 import xarray as xr
 from numpy.testing import assert_allclose, assert_array_equal
 
-from xregr.index_reader import open_index
+from xregr.io.tables import open_index
 
 SAMPLES = Path(__file__).parents[1] / "sample_data"
 MONTHS = "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec"

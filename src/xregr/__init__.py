@@ -3,7 +3,7 @@
 from importlib.metadata import version
 
 from xregr.accessor import Regr
-from xregr.index_reader import open_index
+from xregr.io.tables import open_index
 from xregr.verbs.align import align
 from xregr.verbs.comparison import anova, ttest
 from xregr.verbs.correlation import corr, corr_detrended, corr_test, cov

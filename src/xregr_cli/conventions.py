@@ -10,8 +10,8 @@ import xarray as xr
 
 import xregr
 from xregr.labels.datasets import helpers
-from xregr.labels.dims import time_dim
 from xregr.labels.results import field_dims
+from xregr.time.dims import time_dim
 
 
 def with_history(result: xr.Dataset, source: xr.Dataset) -> xr.Dataset:

@@ -9,10 +9,11 @@ from pathlib import Path
 import numpy as np
 import xarray as xr
 
-from xregr.labels.datasets import helpers, responses, with_bounds
-from xregr.labels.dims import time_dim
-from xregr.labels.time_axis import TimeAxis, time_axis
+from xregr.labels.datasets import helpers, responses
 from xregr.labels.units import units_of
+from xregr.time.axis import TimeAxis, time_axis
+from xregr.time.bounds import with_bounds
+from xregr.time.dims import time_dim
 from xregr_cli import classic
 from xregr_cli.failures import Failure, blaming
 from xregr_cli.paths import is_zarr

@@ -7,10 +7,10 @@ import numpy as np
 import xarray as xr
 
 from xregr.labels.alignment import as_slice
-from xregr.labels.datasets import with_bounds
 from xregr.labels.dims import horizontal
 from xregr.labels.reference import in_period
-from xregr.labels.time_axis import time_axis
+from xregr.time.axis import time_axis
+from xregr.time.bounds import with_bounds
 from xregr_cli.failures import Failure, blaming
 
 #: Edges in float32 should not drop the cells that lie on them.

@@ -6,10 +6,11 @@ from typing import TypeVar, cast
 import numpy as np
 import xarray as xr
 
-from xregr.labels import pair_grids, pair_times
-from xregr.labels.dims import Labelled, is_time, time_dim
-from xregr.labels.time_axis import MIDPOINT, TimeAxis, time_axis
+from xregr.labels import pair_grids
 from xregr.stats.statistic import Array
+from xregr.time import pairing as pair_times
+from xregr.time.axis import MIDPOINT, TimeAxis, time_axis
+from xregr.time.dims import Labelled, is_time, time_dim
 
 #: For each dimension that needs it, the other input's position for each of y's, or -1.
 Pairing = dict[Hashable, Array]

@@ -8,11 +8,13 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from xregr.labels.datasets import helpers, responses, with_bounds
-from xregr.labels.dims import Dims, Labelled, reduced_dims, time_dim
-from xregr.labels.time_axis import TimeAxis, numbered, time_axis
+from xregr.labels.datasets import helpers, responses
+from xregr.labels.dims import Dims, reduced_dims
 from xregr.stats.block_errors import BLOCKS, block_codes
 from xregr.stats.statistic import Array
+from xregr.time.axis import TimeAxis, numbered, time_axis
+from xregr.time.bounds import with_bounds
+from xregr.time.dims import Labelled, time_dim
 
 
 def sample_dims(y: Labelled, dim: Dims) -> tuple[Hashable, ...]:

@@ -15,7 +15,6 @@ from xregr.labels.datasets import (
     helpers,
     named_variable,
     responses,
-    with_bounds,
     with_cell_measure,
     with_helpers,
 )
@@ -23,6 +22,7 @@ from xregr.labels.dims import reduced_dims
 from xregr.labels.options import Data, Options, Predictors, is_integer
 from xregr.labels.posing import Inputs, Poser
 from xregr.labels.problem import Problem
+from xregr.time.bounds import with_bounds
 
 Result = xr.DataArray | xr.Dataset
 Solve = Callable[[Problem], Result]

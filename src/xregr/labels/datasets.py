@@ -4,13 +4,10 @@ import re
 from collections.abc import Collection, Hashable, Sequence
 from typing import Any
 
-import numpy as np
 import xarray as xr
 
-from xregr.labels.calendars import holds_dates
-from xregr.labels.dims import time_dim
-from xregr.labels.time_axis import MIDPOINT
 from xregr.labels.values import is_numeric
+from xregr.time.bounds import with_bounds
 
 _REFERENCES = ("bounds", "climatology", "grid_mapping", "cell_measures")
 
@@ -66,34 +63,6 @@ def named_variable(source: xr.DataArray | xr.Dataset, name: str, role: str) -> x
             f"{role}={name!r} is not a variable or coordinate: choose from {list(available)}."
         )
     return source[name]
-
-
-def with_bounds(dataset: xr.Dataset) -> xr.Dataset:
-    """With the middle of each step's time bounds as a coordinate, for its variables to carry."""
-    dim = time_dim(dataset)
-    if dim not in dataset.coords or MIDPOINT in dataset.coords:
-        return dataset
-    time = dataset.variables[dim]
-    names = [n for n in _references(time, ["bounds"]) if n in dataset.variables]
-    if not names or dim not in (bounds := dataset.variables[names[0]]).dims or bounds.ndim != 2:
-        return dataset
-    bounds, stamps = bounds.transpose(dim, ...), time.values
-    if not len(stamps):
-        return dataset
-    # Reading an archive's bounds opens every file, so first see whether its stamps need them.
-    ends = bounds[[0, -1]].values
-    if holds_dates(ends) != holds_dates(stamps) or (ends.dtype == object) != (
-        stamps.dtype == object
-    ):
-        return dataset
-    centred = (abs(_middle(ends) - stamps[[0, -1]]) * 10 <= abs(ends[:, 1] - ends[:, 0])).all()
-    return dataset.assign_coords({MIDPOINT: (dim, stamps if centred else _middle(bounds.values))})
-
-
-def _middle(bounds: Any) -> Any:
-    if bounds.dtype.kind == "M":
-        bounds = bounds.astype(np.promote_types(bounds.dtype, "M8[s]"))
-    return bounds[:, 0] + (bounds[:, 1] - bounds[:, 0]) / 2
 
 
 def with_cell_measure(y: xr.DataArray, source: xr.DataArray | xr.Dataset) -> xr.DataArray:

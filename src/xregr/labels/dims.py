@@ -1,15 +1,11 @@
-"""Which dimensions are time or space, and which to reduce."""
+"""Which dimensions are space, and which to reduce."""
 
 from collections.abc import Hashable, Iterable, Sequence
 from types import EllipsisType
 
-import pandas as pd
-import xarray as xr
-
-from xregr.labels.calendars import holds_dates
+from xregr.time.dims import Labelled, time_dim
 
 Dims = Hashable | Iterable[Hashable] | EllipsisType | None
-Labelled = xr.DataArray | xr.Dataset
 
 #: For each CF standard name: the usual variable names, and the units that mark it.
 _HORIZONTAL = {
@@ -28,34 +24,6 @@ _PROJECTED = {
     "projection_x_coordinate",
     "projection_y_coordinate",
 }
-
-
-def has_dates(data: Labelled, dim: Hashable) -> bool:
-    if dim not in data.xindexes:
-        return False
-    index = data.indexes[dim]
-    return isinstance(index, pd.DatetimeIndex | pd.PeriodIndex) or holds_dates(index[:1].to_numpy())
-
-
-def is_time(data: Labelled, dim: Hashable) -> bool:
-    attrs = data.coords.variables[dim].attrs if dim in data.coords else {}
-    return (
-        str(dim).lower() in ("time", "year")
-        or attrs.get("axis") == "T"
-        or attrs.get("standard_name") == "time"
-        or " since " in str(attrs.get("units"))
-        or has_dates(data, dim)
-    )
-
-
-def time_dim(data: Labelled, among: Iterable[Hashable] | None = None) -> Hashable | None:
-    """The one time dimension, if there is one. Of several, the one with dates."""
-    times = [
-        d for d in (data.dims if among is None else among) if d in data.dims and is_time(data, d)
-    ]
-    if len(times) > 1:
-        times = [dim for dim in times if has_dates(data, dim)]
-    return times[0] if len(times) == 1 else None
 
 
 def horizontal(data: Labelled, which: str) -> list[Hashable]:

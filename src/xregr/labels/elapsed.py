@@ -8,9 +8,9 @@ import xarray as xr
 
 from xregr.labels.options import require_choice
 from xregr.labels.problem import Input, Problem
-from xregr.labels.time_axis import TimeAxis
 from xregr.labels.units import PER, units_of
 from xregr.stats.statistic import Array
+from xregr.time.axis import TimeAxis
 
 
 @dataclass(frozen=True)

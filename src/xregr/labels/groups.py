@@ -10,11 +10,11 @@ import xarray as xr
 
 from xregr.engine.segments import segment_means
 from xregr.labels.alignment import Pairer, as_slice, take, with_time_named_as
-from xregr.labels.dims import has_dates
-from xregr.labels.pair_times import clear_months, require_clear_months
 from xregr.labels.problem import Input, Problem
-from xregr.labels.time_axis import TimeAxis
 from xregr.stats.statistic import DEFAULT_FILL
+from xregr.time.axis import TimeAxis
+from xregr.time.dims import has_dates
+from xregr.time.pairing import clear_months, require_clear_months
 
 SEASONS = ("DJF", "MAM", "JJA", "SON")
 

@@ -7,8 +7,6 @@ import numpy as np
 import xarray as xr
 
 from xregr.labels.problem import Problem
-from xregr.stats.fitting import Errors
-from xregr.stats.inference import Test
 
 #: Attributes that would mislabel, mask or corrupt values that have changed.
 _NOT_INHERITED = {
@@ -17,41 +15,8 @@ _NOT_INHERITED = {
     "missing_value",
 }  # fmt: skip
 
-_ERROR_METHODS = {
-    "blocks": "auto (time blocks, allowing for serial correlation)",
-    "none": "auto (not available: neighbouring points are not independent)",
-    "iid": "iid (independent errors)",
-    "ar1": "ar1 (effective sample size)",
-    "hc3": "hc3 (unequal variances)",
-    "hac": "hac (Newey-West)",
-}
-
 #: ``(long_name, units)``, and perhaps more attributes.
 Description = tuple[str, str] | tuple[str, str, Mapping[str, Any]]
-
-
-def test_attrs(errors: Errors, test: Test) -> dict[str, Any]:
-    attrs = {
-        "errors": _ERROR_METHODS[errors.method],
-        "alternative": test.alternative,
-        "level": test.level,
-    }
-    return attrs | ({"maxlags": errors.maxlags} if errors.method == "hac" else {})
-
-
-def describe_test(subject: str, units: str, attrs: Mapping[str, Any]) -> dict[str, Description]:
-    """The outputs that go with any tested estimate. `attrs` come from `test_attrs`."""
-    interval = f"the {100 * attrs['level']:g}% interval for the {subject}"
-    return {
-        "stderr": (f"standard error of the {subject}", units, attrs),
-        "statistic": (f"test statistic of the {subject}", "1", attrs),
-        "pvalue": (f"p-value of the {subject}", "1", attrs),
-        "ci_low": (f"lower end of {interval}", units, attrs),
-        "ci_high": (f"upper end of {interval}", units, attrs),
-        "n": ("number of valid samples", "1"),
-        "n_eff": ("effective number of independent samples", "1", attrs),
-        "dof": ("degrees of freedom of the test", "1", attrs),
-    }
 
 
 def float_dtype(problem: Problem) -> np.dtype[Any]:

@@ -8,12 +8,12 @@ import xarray as xr
 
 from xregr.labels import alignment
 from xregr.labels.containers import stacked
-from xregr.labels.datasets import with_bounds
-from xregr.labels.dims import has_dates, time_dim
 from xregr.labels.groups import SEASONS
-from xregr.labels.pair_times import clear_months, rows_before
 from xregr.labels.problem import Input
-from xregr.labels.time_axis import time_axis
+from xregr.time.axis import time_axis
+from xregr.time.bounds import with_bounds
+from xregr.time.dims import has_dates, time_dim
+from xregr.time.pairing import clear_months, rows_before
 
 
 def predictor_values(fit: xr.Dataset, x: Any) -> xr.DataArray:

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from xregr.labels import calendars
-from xregr.labels.calendars import DAY, Dates
-from xregr.labels.datasets import with_bounds
-from xregr.labels.dims import time_dim
-from xregr.labels.time_axis import TimeAxis, time_axis
 from xregr.stats.statistic import Array
+from xregr.time import calendars
+from xregr.time.axis import TimeAxis, time_axis
+from xregr.time.bounds import with_bounds
+from xregr.time.calendars import DAY, Dates
+from xregr.time.dims import time_dim
 
 _FINENESS = {"year": 0, "month": 1, "day": 2, "instant": 3}
 

@@ -9,9 +9,7 @@ from xregr.labels import alignment
 from xregr.labels.apply import apply
 from xregr.labels.dims import spatial_dims
 from xregr.labels.options import require_choice, require_integer
-from xregr.labels.pair_times import positions
 from xregr.labels.problem import Input, Problem
-from xregr.labels.time_axis import TimeAxis
 from xregr.stats import polynomials, seasons
 from xregr.stats.block_errors import block_codes, cycle_loss
 from xregr.stats.fitting import Errors
@@ -19,6 +17,8 @@ from xregr.stats.lags import at_each_lag
 from xregr.stats.least_squares import Model
 from xregr.stats.running import running
 from xregr.stats.statistic import Array, Reduction, Statistic
+from xregr.time.axis import TimeAxis
+from xregr.time.pairing import positions
 
 
 class Plan:

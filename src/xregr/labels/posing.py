@@ -9,12 +9,13 @@ import xarray as xr
 
 from xregr.labels import alignment
 from xregr.labels.alignment import Pairing
-from xregr.labels.dims import reduced_dims, time_dim
+from xregr.labels.dims import reduced_dims
 from xregr.labels.options import Options, is_integer
 from xregr.labels.problem import Input, Problem
-from xregr.labels.time_axis import MIDPOINT, time_axis
 from xregr.labels.weights import cell_areas, checked_weights
 from xregr.stats.statistic import DEFAULT_FILL
+from xregr.time.axis import MIDPOINT, time_axis
+from xregr.time.dims import time_dim
 
 
 @dataclass(frozen=True)

@@ -11,10 +11,10 @@ import numpy as np
 import xarray as xr
 
 from xregr.labels.options import Options
-from xregr.labels.time_axis import TimeAxis, numbered, time_axis
 from xregr.labels.units import units_of
 from xregr.labels.values import decoded, masked, require_numeric
 from xregr.stats.statistic import DEFAULT_FILL, Array
+from xregr.time.axis import TimeAxis, numbered, time_axis
 
 
 @dataclass(frozen=True)

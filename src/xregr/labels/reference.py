@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from xregr.labels.pair_times import require_clear_months
 from xregr.labels.problem import Input, Problem
-from xregr.labels.time_axis import TimeAxis
 from xregr.stats.statistic import Array
+from xregr.time.axis import TimeAxis
+from xregr.time.pairing import require_clear_months
 
 
 def within_period(problem: Problem, period: Any) -> Problem:

@@ -6,10 +6,10 @@ from typing import Any
 import xarray as xr
 
 from xregr.labels.containers import GROUPING, as_named, map_nodes
-from xregr.labels.datasets import with_bounds
-from xregr.labels.dims import is_time
 from xregr.labels.options import Data
-from xregr.labels.time_axis import MIDPOINT
+from xregr.time.axis import MIDPOINT
+from xregr.time.bounds import with_bounds
+from xregr.time.dims import is_time
 
 #: The layout of a saved fit. A change to it needs a migration in `_current`.
 FORMAT = 1

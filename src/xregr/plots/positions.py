@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from xregr.labels import calendars
 from xregr.plots import text
 from xregr.stats.statistic import Array
+from xregr.time import calendars
 
 
 @dataclass(frozen=True)

@@ -8,11 +8,12 @@ import xarray as xr
 
 from xregr.labels import alignment
 from xregr.labels.datasets import responses, with_helpers
-from xregr.labels.dims import Dims, reduced_dims, time_dim
+from xregr.labels.dims import Dims, reduced_dims
 from xregr.labels.options import Match, require_choice
 from xregr.labels.pair_grids import require_same_places
 from xregr.labels.problem import Input
-from xregr.labels.time_axis import MIDPOINT, time_axis
+from xregr.time.axis import MIDPOINT, time_axis
+from xregr.time.dims import time_dim
 from xregr.verbs.parameters import documented
 
 _Record = xr.DataArray | xr.Dataset

@@ -11,9 +11,9 @@ import xarray as xr
 from xregr.labels import comparands
 from xregr.labels.alignment import with_time_named_as
 from xregr.labels.containers import map_nodes, solve_each
-from xregr.labels.datasets import NothingToReduce, named_variable, with_bounds
-from xregr.labels.dims import Dims, Labelled
-from xregr.labels.metadata import Description, as_array, as_dataset, describe_test, test_attrs
+from xregr.labels.datasets import NothingToReduce, named_variable
+from xregr.labels.dims import Dims
+from xregr.labels.metadata import Description, as_array, as_dataset
 from xregr.labels.options import (
     Alternative,
     By,
@@ -24,15 +24,18 @@ from xregr.labels.options import (
     require_choice,
     require_number,
 )
-from xregr.labels.pair_times import require_clear_months
 from xregr.labels.plan import Plan
 from xregr.labels.posing import listed_lags
 from xregr.labels.problem import Problem
-from xregr.labels.time_axis import time_axis
+from xregr.labels.uncertainty import describe_test, test_attrs
 from xregr.stats import comparison
 from xregr.stats.comparison import PACKED, TTest
 from xregr.stats.fitting import Errors
 from xregr.stats.statistic import Reduction
+from xregr.time.axis import time_axis
+from xregr.time.bounds import with_bounds
+from xregr.time.dims import Labelled
+from xregr.time.pairing import require_clear_months
 from xregr.verbs.model_options import (
     COUNTS,
     AutoOrIid,

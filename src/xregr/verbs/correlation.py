@@ -6,7 +6,7 @@ import xarray as xr
 
 from xregr.labels.containers import solve_each
 from xregr.labels.dims import Dims
-from xregr.labels.metadata import as_array, as_dataset, describe_test, test_attrs
+from xregr.labels.metadata import as_array, as_dataset
 from xregr.labels.options import (
     Alternative,
     By,
@@ -25,6 +25,7 @@ from xregr.labels.options import (
 )
 from xregr.labels.plan import Plan
 from xregr.labels.problem import Problem
+from xregr.labels.uncertainty import describe_test, test_attrs
 from xregr.labels.units import product
 from xregr.stats import correlation
 from xregr.verbs.parameters import checked_test, documented, required

@@ -7,9 +7,10 @@ import numpy as np
 import xarray as xr
 
 from xregr.labels.elapsed import Clock
-from xregr.labels.metadata import Description, as_dataset, describe_test
+from xregr.labels.metadata import Description, as_dataset
 from xregr.labels.problem import Problem
 from xregr.labels.results import FORMAT
+from xregr.labels.uncertainty import describe_test
 from xregr.labels.units import power, product, ratio
 
 

@@ -3,10 +3,11 @@
 from typing import Any, Literal
 
 from xregr.labels.elapsed import against_time
-from xregr.labels.metadata import Description, test_attrs
+from xregr.labels.metadata import Description
 from xregr.labels.options import Lag, Seasonal, require_choice, require_number
 from xregr.labels.posing import listed_lags
 from xregr.labels.problem import Problem
+from xregr.labels.uncertainty import test_attrs
 from xregr.stats.fitting import Errors
 from xregr.stats.inference import Test
 

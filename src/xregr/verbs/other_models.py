@@ -8,7 +8,7 @@ import xarray as xr
 from xregr.labels.containers import solve_each
 from xregr.labels.dims import Dims
 from xregr.labels.elapsed import against_time
-from xregr.labels.metadata import Description, as_dataset, test_attrs
+from xregr.labels.metadata import Description, as_dataset
 from xregr.labels.options import (
     Alternative,
     By,
@@ -25,6 +25,7 @@ from xregr.labels.options import (
 )
 from xregr.labels.plan import Plan
 from xregr.labels.problem import Problem
+from xregr.labels.uncertainty import test_attrs
 from xregr.stats import bayes, penalised
 from xregr.stats.logistic import logistic as logistic_reduction
 from xregr.stats.regression import Regression

@@ -12,9 +12,9 @@ from xregr.labels.new_predictors import for_own_months, on_labels_of, predictor_
 from xregr.labels.new_times import since_origin
 from xregr.labels.options import Data, require_choice
 from xregr.labels.results import each_result, require
-from xregr.labels.time_axis import MIDPOINT
 from xregr.stats import polynomials, prediction
 from xregr.stats.inference import Test
+from xregr.time.axis import MIDPOINT
 from xregr.verbs.parameters import checked_test
 
 _FOR_INTERVALS = ["x_mean", "y_mean", "y_mean_stderr", "y_mean_dof", "mean_slope_cov", "dof"]

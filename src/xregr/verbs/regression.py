@@ -7,7 +7,6 @@ import xarray as xr
 from xregr.labels.containers import solve_each
 from xregr.labels.dims import Dims
 from xregr.labels.elapsed import against_time
-from xregr.labels.metadata import test_attrs
 from xregr.labels.options import (
     Alternative,
     By,
@@ -27,6 +26,7 @@ from xregr.labels.options import (
 )
 from xregr.labels.plan import Plan
 from xregr.labels.problem import Problem
+from xregr.labels.uncertainty import test_attrs
 from xregr.stats.regression import Regression
 from xregr.verbs.fit_results import labelled_fit, slope_axes
 from xregr.verbs.parameters import checked_test, documented, required

@@ -12,7 +12,7 @@ import xarray as xr
 from xregr.labels.containers import solve_each
 from xregr.labels.dims import Dims
 from xregr.labels.elapsed import against_time
-from xregr.labels.metadata import Description, test_attrs
+from xregr.labels.metadata import Description
 from xregr.labels.options import (
     Alternative,
     By,
@@ -31,6 +31,7 @@ from xregr.labels.options import (
 )
 from xregr.labels.plan import Plan
 from xregr.labels.problem import Problem
+from xregr.labels.uncertainty import test_attrs
 from xregr.stats.bootstrap import FEWEST_SPARE, Bootstrap
 from xregr.stats.inference import Test
 from xregr.stats.permutation import PermutationTest

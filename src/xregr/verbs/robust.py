@@ -5,16 +5,16 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from xregr.labels.calendars import DAY
 from xregr.labels.elapsed import Clock
-from xregr.labels.metadata import test_attrs
 from xregr.labels.plan import Plan
-from xregr.labels.time_axis import TimeAxis
+from xregr.labels.uncertainty import test_attrs
 from xregr.stats.fitting import Errors
 from xregr.stats.inference import Test
 from xregr.stats.rank_correlation import RankCorrelation
 from xregr.stats.statistic import Array
 from xregr.stats.theil_sen import TheilSen
+from xregr.time.axis import TimeAxis
+from xregr.time.calendars import DAY
 from xregr.verbs.fit_results import labelled_fit
 
 #: The options that a method has no meaning for, and the method that has.

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from xregr.labels.calendars import DAY, Dates, year_length
 from xregr.stats.statistic import Array
+from xregr.time.calendars import DAY, Dates, year_length
 
 _SECOND = 1_000_000
 

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from xregr.labels.calendars import DAY, Dates
-from xregr.labels.time_axis import TimeAxis, numbered
 from xregr.stats.statistic import Array
+from xregr.time.axis import TimeAxis, numbered
+from xregr.time.calendars import DAY, Dates
 
 _AS_LABELLED = 'pass match="labels" to pair equal stamps'
 

@@ -11,10 +11,10 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from xregr.labels import calendars
-from xregr.labels.calendars import DAY, Dates
-from xregr.labels.periods import distinct, find_period, ticks_of
 from xregr.stats.statistic import Array
+from xregr.time import calendars
+from xregr.time.calendars import DAY, Dates
+from xregr.time.periods import distinct, find_period, ticks_of
 
 #: The coordinate that carries the middle of a Dataset's time bounds along with its variables.
 MIDPOINT = "_midpoint_of_bounds"

@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 import xarray as xr
 
-from xregr.index_reader.table import Cell, Table, find_table
-from xregr.index_reader.times import month_grid, time_axis, time_order
-from xregr.index_reader.values import read_values
+from xregr.io.tables.table import Cell, Table, find_table
+from xregr.io.tables.times import month_grid, time_axis, time_order
+from xregr.io.tables.values import read_values
 
 __all__ = ["open_index"]
 

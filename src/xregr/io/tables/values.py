@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from xregr.index_reader.table import Cell
+from xregr.io.tables.table import Cell
 
 _BLANK = re.compile(r"|nan?|#?n/a|null|none|missing|m|\.|\?|\*+|[-\u2013\u2014]+", re.IGNORECASE)
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?", re.IGNORECASE)

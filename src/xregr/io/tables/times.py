@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 
-from xregr.index_reader.table import MONTHS, Cell, Table
+from xregr.io.tables.table import MONTHS, Cell, Table
 
 _YEAR_LAST = re.compile(r"(\d\d?)[-/.](\d\d?)[-/.](\d{4})(.*)")
 _COMPACT = re.compile(r"(\d{4})(\d\d)(\d\d)?")

@@ -1,0 +1,1 @@
+"""Calendars, time axes, and how two of them pair."""
