@@ -121,6 +121,21 @@ class TimeAxis:
         steps = np.concatenate([[0], np.cumsum(lengths)])
         return steps if self.order is None else steps[np.argsort(self.order)]
 
+    @cached_property
+    def calendar_steps(self) -> Array:
+        """Steps since the calendar's origin, so that a date's number does not depend on the others.
+
+        Irregular samples may share a step. Its length is the power of two nearest their usual
+        spacing, so that other rows can only double or halve it.
+        """
+        if not self.regular:
+            length = 2.0 ** np.rint(np.log2(np.median(self._gaps)))
+            return np.floor(self.ticks / length).astype(np.int64)
+        if self.ticks.dtype.kind == "f":
+            # Labels lie at a step's start or in its middle, give or take their rounding.
+            return self.steps + int(np.floor(self.ticks.min() / self.stride + 0.26))
+        return self.ticks if self.stride == 1 else self.ticks // self.stride
+
     @property
     def frequency(self) -> str:
         """For messages."""
