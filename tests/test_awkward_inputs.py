@@ -240,7 +240,7 @@ def test_storage_changes_nothing_and_is_not_changed(store):
 
 
 @each_verb
-@pytest.mark.parametrize("dtype", [complex, str, object, "m8[s]"])
+@pytest.mark.parametrize("dtype", [complex, str, object, "M8[s]"])
 def test_what_is_not_real_is_refused(verb, dtype):
     y = yearly(np.arange(5))
     with pytest.raises(TypeError, match="must hold real numbers"):

@@ -12,7 +12,7 @@ import xarray as xr
 
 from xregr.labels.options import Options
 from xregr.labels.units import units_of
-from xregr.labels.values import decoded, masked, require_numeric
+from xregr.labels.values import decoded, masked, plain_numbers, require_numeric
 from xregr.stats.statistic import DEFAULT_FILL, Array
 from xregr.time.axis import TimeAxis, numbered, time_axis
 
@@ -30,8 +30,9 @@ class Input:
     @classmethod
     def of(cls, name: Hashable, data: xr.DataArray, role: str) -> "Input":
         require_numeric(data, role)
-        values, fill = decoded(data.variable.to_base_variable())
-        return cls(name, values, data.attrs, fill)
+        numbers = plain_numbers(data.variable.to_base_variable())
+        values, fill = decoded(numbers)
+        return cls(name, values, numbers.attrs, fill)
 
     @property
     def title(self) -> str:

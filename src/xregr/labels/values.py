@@ -1,25 +1,27 @@
-"""Checks an input's values, and finds what marks the missing ones."""
+"""An input's values as plain real numbers, and what marks the missing ones.
+
+`storage` holds the rules. This finds how much of them xarray or the user has applied already.
+"""
+
+from collections.abc import Hashable
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import xarray as xr
 
+from xregr.labels.storage import FILLS, PACKING, RANGES, STORAGE_ATTRS, UNBOUNDED, Storage
+from xregr.labels.units import power, product
 from xregr.stats.statistic import DEFAULT_FILL
 
-#: netCDF's defaults for integers that were never written. Bytes have none.
-_INTEGER_FILLS = {
-    "i2": -32767,
-    "u2": 65535,
-    "i4": -2147483647,
-    "u4": 4294967295,
-    "i8": -(2**63) + 2,
-    "u8": 2**64 - 2,
-}
-_PACKING = ("scale_factor", "add_offset")
-_FILL_ATTRS = ("_FillValue", "missing_value")
+#: numpy's names for the units in which files give durations.
+_DURATIONS = {"days": "D", "hours": "h", "minutes": "m", "seconds": "s", "milliseconds": "ms"}
+#: How dask names the steps that change units.
+_ARITHMETIC = ("add-", "sub-", "mul-", "truediv-", "pow-")
 
 
 def is_numeric(values: xr.DataArray | xr.Variable) -> bool:
-    return values.dtype.kind in "biuf"
+    return values.dtype.kind in "biufm"
 
 
 def require_numeric(data: xr.DataArray, role: str) -> None:
@@ -28,11 +30,25 @@ def require_numeric(data: xr.DataArray, role: str) -> None:
     kind = "M" if data.name in data.dims and data.dtype == object else data.dtype.kind
     advice = {
         "M": "Use trend() to regress on time.",
-        "m": "Divide it by a unit, such as np.timedelta64(1, 'D').",
         "c": "Use its real part or its magnitude.",
     }.get(kind, "Convert it with .astype(float).")
     name = role if data.name is None else f"{role} ({data.name!r})"
     raise TypeError(f"{name} must hold real numbers, not {data.dtype}. {advice}")
+
+
+def plain_numbers(values: xr.Variable) -> xr.Variable:
+    """A pint quantity or a duration as bare numbers, with its units as an attribute."""
+    # The public `data` would read a whole file, of which only a part may be needed.
+    if hasattr(quantity := values._data, "unit_items"):
+        factors = (power(name.removeprefix("delta_"), n) for name, n in quantity.unit_items())
+        numbers, units = quantity.magnitude, product(*factors)  # type: ignore[union-attr]
+    elif values.dtype.kind == "m":
+        units = values.encoding.get("units", "days")
+        units = units if units in _DURATIONS else "days"
+        numbers = values.data / np.timedelta64(1, _DURATIONS[units])  # type: ignore[call-overload]
+    else:
+        return values
+    return xr.Variable(values.dims, numbers, values.attrs | {"units": units}, values.encoding)
 
 
 def decoded(values: xr.Variable) -> tuple[xr.Variable, float]:
@@ -40,10 +56,20 @@ def decoded(values: xr.Variable) -> tuple[xr.Variable, float]:
 
     The kernels skip that value as they go, which costs far less than masking it first.
     """
-    fills = _declared_fills(values)
-    if len(fills) > 1 or any(name in values.attrs for name in (*_PACKING, "_Unsigned")):
-        values, fills = _decode(values), []
-    return values, fills[0] if fills else _unwritten(values)
+    if values.dtype.kind == "f" and not values.encoding and values.attrs.keys().isdisjoint(FILLS):
+        return values, DEFAULT_FILL
+    rule = _left_to_do(values)
+    if rule.valid != UNBOUNDED and not _range_applies(values, rule):
+        rule = replace(rule, valid=UNBOUNDED)
+    fills = [float(fill) for fill in rule.fills if fill != DEFAULT_FILL]
+    as_they_are = not rule.packed and rule.stored.kind == values.dtype.kind
+    if as_they_are and rule.valid == UNBOUNDED and len(fills) <= 1:
+        return values, fills[0] if fills else DEFAULT_FILL
+    if values.chunks is None:
+        floats = rule.decode(values.values)
+    else:
+        floats = values.data.map_blocks(rule.decode, meta=np.empty((0,) * values.ndim, rule.dtype))
+    return xr.Variable(values.dims, floats, without_storage(values.attrs)), DEFAULT_FILL
 
 
 def masked(values: xr.Variable, fill: float) -> xr.Variable:
@@ -56,29 +82,49 @@ def masked(values: xr.Variable, fill: float) -> xr.Variable:
     return values.where(present)
 
 
-def _declared_fills(values: xr.Variable) -> list[float]:
-    declared = [np.ravel(values.attrs[name]) for name in _FILL_ATTRS if name in values.attrs]
-    fills = np.concatenate([[], *(d for d in declared if d.dtype.kind in "iuf")])
-    if values.dtype.kind == "f":
-        # An attribute written as a double stands for the nearest value of the data's own type.
-        fills = fills.astype(values.dtype)
-    return [float(fill) for fill in np.unique(fills[~np.isnan(fills)])]
+def without_storage(attrs: Any) -> dict[Hashable, Any]:
+    """The attributes that still hold once values are decoded."""
+    return {name: value for name, value in attrs.items() if name not in STORAGE_ATTRS}
 
 
-def _decode(values: xr.Variable) -> xr.Variable:
-    dataset = xr.Dataset({"values": values})
-    return xr.decode_cf(
-        dataset, decode_times=False, decode_timedelta=False, decode_coords=False
-    ).variables["values"]
+def _left_to_do(values: xr.Variable) -> Storage:
+    """xarray moves each attribute that it applies to the encoding, which arithmetic then drops."""
+    attrs, encoding, dtype = values.attrs, values.encoding, values.dtype
+    written = np.dtype(encoding.get("dtype", dtype))
+    if "dtype" not in encoding or written.kind not in "iuf":
+        written, attrs = dtype, {name: attrs[name] for name in attrs if name not in RANGES}
+    applied = {n: encoding[n] for n in STORAGE_ATTRS if encoding.get(n) is not None}
+    if dtype.kind != "f":
+        if "_Unsigned" in applied and written.kind in "iu":
+            return Storage.of(written, applied | attrs)
+        return Storage.of(dtype, attrs)
+    if not attrs.keys().isdisjoint(PACKING):
+        if "dtype" in encoding and written.kind == "f":
+            return Storage.of(dtype, attrs)
+        # Floats that no file holds were unpacked by hand, and their fill values with them.
+        written = next((np.asarray(attrs[n]).dtype for n in FILLS if n in attrs), written)
+        written = written if written.kind in "iu" else dtype
+        return Storage.of(written, attrs, dtype).after_unpacking()
+    rule = Storage.of(written, applied | attrs, np.promote_types(dtype, np.float32))
+    # xarray compares in the attribute's own type, and so misses the fills that differ in that.
+    gone = {fill for name in FILLS if name not in attrs for fill in _listed(applied.get(name))}
+    return replace(rule, fills=tuple(f for f in rule.fills if f not in gone)).after_unpacking()
 
 
-def _unwritten(values: xr.Variable) -> float:
-    """What a step that was never written reads as, when the file declares no fill value."""
-    stored = np.dtype(values.encoding.get("dtype", values.dtype))
-    default = _INTEGER_FILLS.get(f"{stored.kind}{stored.itemsize}")
-    if default is None or values.encoding.get("_FillValue") is not None:
-        return DEFAULT_FILL
-    packing = {name: values.encoding[name] for name in _PACKING if name in values.encoding}
-    if not packing:
-        return float(default)
-    return float(_decode(xr.Variable("step", np.array([default], stored), packing)).values[0])
+def _listed(attribute: Any) -> list[Any]:
+    return np.ravel(attribute).tolist()
+
+
+def _range_applies(values: xr.Variable, rule: Storage) -> bool:
+    """False if no value lies outside it, or if arithmetic in place (``-=``) has outdated it."""
+    if values.chunks is not None:
+        return not any(str(step).startswith(_ARITHMETIC) for step in values.data.dask.layers)
+    if rule.packed or values.dtype.kind != "f" or not values.size:
+        return True
+    numbers, (low, high) = values.values, rule.valid
+    if not (np.fmin.reduce(numbers, None) < low or np.fmax.reduce(numbers, None) > high):
+        return False
+    # A file holds a few codes or outliers beyond its range, and never nearly all of its data.
+    distinct = np.unique(numbers.flat[:: numbers.size // 4096 | 1])
+    outside = np.count_nonzero((distinct < low) | (distinct > high))
+    return bool(outside <= 10 * max(np.count_nonzero((distinct >= low) & (distinct <= high)), 1))
