@@ -61,7 +61,7 @@ class Storage:
         if stored.kind == "f":
             fills += [default] if default else []
         elif default and attrs.get("_FillValue") is None and not rule._spans_default(fills):
-            fills += rule._codes(written.type(default)) if written.kind <= stored.kind else []
+            fills += rule._codes(int(default)) if written.kind <= stored.kind else []
         return replace(rule, fills=tuple(sorted(set(fills))), valid=rule._valid_range(attrs))
 
     @property

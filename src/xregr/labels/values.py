@@ -127,4 +127,5 @@ def _range_applies(values: xr.Variable, rule: Storage) -> bool:
     # A file holds a few codes or outliers beyond its range, and never nearly all of its data.
     distinct = np.unique(numbers.flat[:: numbers.size // 4096 | 1])
     outside = np.count_nonzero((distinct < low) | (distinct > high))
-    return bool(outside <= 10 * max(np.count_nonzero((distinct >= low) & (distinct <= high)), 1))
+    inside = np.count_nonzero((distinct >= low) & (distinct <= high))
+    return bool(outside <= 10 * (inside or 1))

@@ -16,6 +16,8 @@ EPSILON = float(np.finfo(np.float64).eps)
 NEGLIGIBLE = 1e-5
 #: What a hole of about two months in every year adds to the variance of the annual mean.
 MOST_IMBALANCE = 2
+#: How many times larger than y the terms of a fit may be before their cancelling hides its errors.
+MOST_CANCELLING = 1e4
 
 
 @dataclass(frozen=True)
@@ -99,6 +101,7 @@ class Solution:
         self.parameters = self.levels + len(model.harmonics) + len(model.regressors)
         needed = self.parameters + 1 if model.min_count is None else max(model.min_count, 1)
         self.valid = (self.n >= needed) & np.isfinite(self.scale.sum(axis=0))
+        self.valid &= self._resolved
         if model.predictors:
             self.valid &= self.independent[-len(model.predictors) :].any(axis=0)
 
@@ -108,6 +111,7 @@ class Solution:
         self.scale = np.sqrt(squares if self.model.intercept else np.abs(about_zero))
         self._summing_error = EPSILON * (8 + np.sqrt(self.n) / 4)
         self._input_floor = precision[:, None] ** 2 * about_zero
+        self._double_floor = EPSILON**2 * about_zero[-1]
 
     def _absorb_groups(self, moments: Moments, raw: Array) -> Array:
         """The co-moments about each group's mean."""
@@ -147,11 +151,19 @@ class Solution:
         first = self._first_predictor
         #: Whether the cycle and the given variables leave more of y than rounding error.
         self.y_varies = self._exceeds_rounding(self._stages[first], last, after=first)
+        # What could be the rounding of a narrow dtype could be signal too, so it is still fitted.
+        left = self._stages[first][last, last]
+        least = self._summing_floor(self._stages[first], last, after=first) + self._double_floor
+        #: The sum of squares of y that the predictors are to explain.
+        self.total = np.where(left > least, left, 0)
         floor = self._summing_floor(matrix, last, after=last)
-        self.rss = np.where(self.y_varies & (matrix[-1, -1] > floor), matrix[-1, -1], 0)
+        self.rss = np.where((self.total > 0) & (matrix[-1, -1] > floor), matrix[-1, -1], 0)
+        # Nearly collinear predictors can raise the floor until any fit would pass for perfect.
+        cancelling = floor > self._summing_error * (MOST_CANCELLING * self.scale[last]) ** 2
+        self._resolved = ~cancelling | (matrix[-1, -1] > 30 * floor)
         # In a perfect fit, a slope made of rounding error would be infinitely significant.
         idle = (self.rss == 0) & (matrix[:-1, -1] ** 2 <= -diagonal(matrix)[:-1] * floor)
-        idle[first:] |= ~self.y_varies
+        idle[first:] |= self.total == 0
         self.slopes = np.where(idle, 0, matrix[:-1, -1])[self._cycle :].copy()
 
     def _summing_floor(self, matrix: Array, variable: int, after: int) -> Array:

@@ -11,6 +11,10 @@ from xregr.stats.statistic import DEFAULT_FILL, Array, Tile
 
 #: Tiles may be this large where a kernel reads them in place.
 IN_PLACE = 2**23
+#: How far a centre may lie from the mean, as the share of the squares about it that is variance.
+_OFF_CENTRE = 1e-5
+#: Each move of a centre gains about fifteen digits.
+_MOST_MOVES = 3
 
 
 @dataclass(frozen=True)
@@ -112,19 +116,33 @@ def summarise(
         centre, offsets, coefficients, groups = _in_lanes(removal, tile)
         groups = groups[rows]
     kept = names[coefficients.shape[1] :]
-    sums = np.zeros((packs(cells), len(present), entries(len(kept)), LANES))
-    totals = empty_totals(cells)
     timed = "time" in tile.arrays and removal is None
     times = tile.column("time").astype(np.float64) if timed else np.empty(0)
     sources = Sources(tile, [*names, "weights"] if "weights" in tile.arrays else names)
-    accumulate(
-        sources.table, sources.fills, cells, sources.panel, rows, slots, times, groups, offsets,
-        coefficients, apart, centre, totals, sums,
-    )  # fmt: skip
+    for moves in range(_MOST_MOVES + 1):
+        sums = np.zeros((packs(cells), len(present), entries(len(kept)), LANES))
+        totals = empty_totals(cells)
+        accumulate(
+            sources.table, sources.fills, cells, sources.panel, rows, slots, times, groups, offsets,
+            coefficients, apart, removal is not None or moves > 0, centre, totals, sums,
+        )  # fmt: skip
+        settled = removal is not None or "weights" not in tile.arrays or moves == _MOST_MOVES
+        if settled or not (shift := _shift_to_mean(sums, len(kept))).any():
+            break
+        centre += shift
     if removal is not None:
         centre = np.zeros((packs(cells), len(kept), LANES))
     precision = np.array([tile.precision(name) for name in kept])
     return Moments(cells, present, sums, centre, totals, precision)
+
+
+def _shift_to_mean(sums: Array, variables: int) -> Array:
+    """How to move each centre that is a wild sample of little weight, and would cost digits."""
+    total, table = sums.sum(axis=1), entry_table(variables + 1)
+    firsts, squares = total[:, table[0, 1:]], total[:, table.diagonal()[1:]]
+    with np.errstate(all="ignore"):
+        mean = firsts / total[:, :1]
+        return np.where(firsts * mean > (1 - _OFF_CENTRE) * squares, mean, 0)
 
 
 def merge(parts: Sequence[Moments]) -> Moments:
@@ -132,9 +150,12 @@ def merge(parts: Sequence[Moments]) -> Moments:
     from xregr.stats.kernels.sums import add_shifted
 
     first = parts[0]
-    centre, totals = first.centre, first.totals.copy()
+    centre, totals, heaviest = first.centre, first.totals.copy(), first.totals[:, 1:2]
     for part in parts[1:]:
-        centre = np.where(totals[:, :1] > 0, centre, part.centre)
+        # The centre of a part with little weight may lie far from the mean.
+        stays = (totals[:, :1] > 0) & (heaviest >= part.totals[:, 1:2])
+        centre = np.where(stays, centre, part.centre)
+        heaviest = np.maximum(heaviest, part.totals[:, 1:2])
         totals[:, :2] += part.totals[:, :2]
         np.minimum(totals[:, 2], part.totals[:, 2], out=totals[:, 2])
         np.maximum(totals[:, 3], part.totals[:, 3], out=totals[:, 3])

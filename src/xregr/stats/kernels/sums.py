@@ -231,6 +231,7 @@ def accumulate(
     offsets: Array,
     coefficients: Array,
     apart: int,
+    centred: bool,
     centre: Array,
     totals: Array,
     sums: Array,
@@ -239,9 +240,9 @@ def accumulate(
 
     `rows` lists the samples, with equal `slots` together. A source after the variables is the
     weight. With `offsets`, a group's offset and the leading variables are first subtracted from
-    the others; without, each cell's centre is one of its first valid samples. `totals` gets
-    the count, the sum of squared weights, and the first and last of any `times`. The first few
-    variables may be kept `apart`, with no products among them.
+    the others. Unless `centred` already, each cell's centre is one of its first valid samples.
+    `totals` gets the count, the sum of squared weights, and the first and last of any `times`.
+    The first few variables may be kept `apart`, with no products among them.
 
     A run is whole if each cell has all of its samples or none, as over sea and land. Then it
     needs no masks, and the products among the leading shared variables serve every cell.
@@ -289,7 +290,7 @@ def accumulate(
                     continue
                 whole = shared_whole and not any_lane(where(count > 0, length - count, 0) > 0)
                 seen, weight, squares = get(totals, (pack, 0)), count, count
-                choosing = not removing and any_lane(where(seen > 0, 0, count) > 0)
+                choosing = not centred and any_lane(where(seen > 0, 0, count) > 0)
                 if not whole:
                     count, weight, squares = _find_masks(raw, fills, gappy, weighted, length, masks)
                 live = count > 0
