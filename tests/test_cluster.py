@@ -3,9 +3,10 @@
 import os
 import time
 
+import dask
 import pytest
 import xarray as xr
-from distributed import Client, LocalCluster
+from distributed import Client, LocalCluster, get_worker
 from numpy.testing import assert_allclose
 
 from tests.archives import record, result_of, write_years
@@ -77,6 +78,28 @@ def test_a_second_sweep_does_not_keep_the_record_on_the_workers(client):
             most = max(most, held)
     assert made > 100
     assert most < 50
+
+
+def test_both_readings_keep_to_the_workers_that_may_read(client):
+    y, allowed = field(240), min(client.nthreads())
+
+    def read(block):
+        assert get_worker().address == allowed
+        return block
+
+    chunked = y.chunk(time=12)
+    with dask.annotate(workers=[allowed]):
+        guarded = chunked.copy(data=chunked.data.map_blocks(read, meta=y.values))
+    with dask.config.set({"optimization.fuse.active": False}):
+        assert_same(guarded.regr.detrend().compute(scheduler=client), y.regr.detrend())
+
+
+def test_coordinates_that_the_workers_hold_are_compared(client):
+    y = field().rename(lat="j", lon="i")
+    y = y.assign_coords(lat=(y.j + y.i).variable)
+    held = client.persist(y.chunk())
+    with dask.config.set(scheduler=client), pytest.raises(ValueError, match="different grids"):
+        held.regr.corr(y.assign_coords(lat=y.lat + 5))
 
 
 def test_the_command_line_on_a_cluster(client, tmp_path):

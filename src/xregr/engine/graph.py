@@ -11,11 +11,11 @@ from typing import Any
 import dask.array as da
 import numpy as np
 from dask.base import tokenize
-from dask.highlevelgraph import HighLevelGraph
+from dask.highlevelgraph import HighLevelGraph, MaterializedLayer
 from dask.task_spec import GraphNode, List, Task, TaskRef
 
 from xregr.engine.block import Block, Region, extent, restrict
-from xregr.engine.rereading import Opaque, nothing, second_reading
+from xregr.engine.rereading import Opaque, inherited_annotations, nothing, second_reading
 from xregr.stats.statistic import Array
 
 
@@ -30,10 +30,14 @@ class Graph:
         }
         self._edges = {name: [edges(sizes) for sizes in a.chunks] for name, a in self._lazy.items()}
         self._sources = {name: array.name for name, array in self._lazy.items()}
-        self._rereadings: list[Callable[[], Any]] = []
+        self._held = {n: _snapshot(a) for n, a in block.arrays.items() if n not in self._lazy}
+        #: For each further reading, by the suffix of its keys, what it waits for.
+        self._gates: dict[str, TaskRef] = {}
 
     def add(self, label: str, function: Callable[..., Any], *arguments: Any) -> TaskRef:
-        key = (f"{label}-{self.token}", len(self.tasks))
+        return self._define((f"{label}-{self.token}", len(self.tasks)), function, *arguments)
+
+    def _define(self, key: Any, function: Callable[..., Any], *arguments: Any) -> TaskRef:
         self.tasks[key] = Task(key, function, *(_nest(argument) for argument in arguments))
         return TaskRef(key)
 
@@ -45,10 +49,11 @@ class Graph:
         array = self.block.arrays[name]
         region = restrict(region, array.shape)
         if name not in self._lazy:
-            return array[region]
+            return self._held[name][region]
         source = self._sources[name]
-        # Named by content, so that results over the same input share the task.
-        key = (f"join-{source}", *(f"{part.start}:{part.stop}" for part in region))
+        # Named by all that defines them, so that results over the same input can share the tasks.
+        spans = [f"{part.start}:{part.stop}" for part in region]
+        key: Any = (f"join-{source}", *spans, self.block.reduced, int(copy))
         if key in self.tasks:
             return TaskRef(key)
         chunks, cuts, places = [], [], []
@@ -56,32 +61,36 @@ class Graph:
             index, cut, place = zip(*overlap, strict=True)
             chunk = TaskRef((source, *index))
             if copy and any(cut):
-                chunk, cut = self.add("cut", _copy, chunk, cut), (None,) * len(cut)
+                chunk = self._define((f"cut-{source}", *spans, *index), _copy, chunk, cut)
+                cut = (None,) * len(cut)
             chunks.append(chunk)
             cuts.append(cut)
             places.append(place)
         if len(chunks) == 1 and not any(cuts[0]):
             return chunks[0]
         layout = Opaque((cuts, places, extent(region), self.block.reduced))
-        self.tasks[key] = Task(key, _join, List(*chunks), layout)
-        return TaskRef(key)
+        return self._define(key, _join, chunks, layout)
 
     def read_again(self, after: Sequence[TaskRef]) -> None:
         """From now on take the inputs from a copy of their graph that waits for some tasks."""
         gate = self.add("barrier", nothing, list(after))
         suffix = tokenize(gate.key)[:16]
-        self._rereadings.append(partial(second_reading, list(self._lazy.values()), gate, suffix))
+        self._gates[suffix] = gate
         self._sources = {name: f"{array.name}-{suffix}" for name, array in self._lazy.items()}
 
     def collect(self, name: str) -> HighLevelGraph:
-        tasks = _Deferred(self.tasks, self._rereadings)
-        return HighLevelGraph.from_collections(name, tasks, list(self._lazy.values()))
+        arrays = list(self._lazy.values())
+        readings = [partial(second_reading, arrays, g, suffix) for suffix, g in self._gates.items()]
+        layer = MaterializedLayer(_Deferred(self.tasks, readings))
+        if readings:
+            layer.annotations = inherited_annotations(arrays, list(self._gates), layer.annotations)
+        return HighLevelGraph.from_collections(name, layer, arrays)
 
 
 class _Deferred(Mapping[Any, GraphNode]):
     """Tasks of which some are made only when dask looks, as with its own blockwise layers."""
 
-    def __init__(self, tasks: dict[Any, GraphNode], makers: list[Callable[[], Any]]) -> None:
+    def __init__(self, tasks: dict[Any, GraphNode], makers: Sequence[Callable[[], Any]]) -> None:
         self._tasks, self._makers = tasks, makers
 
     @cached_property
@@ -100,6 +109,12 @@ class _Deferred(Mapping[Any, GraphNode]):
 
 def edges(sizes: Sequence[int]) -> list[int]:
     return [0, *itertools.accumulate(sizes)]
+
+
+def _snapshot(array: Array) -> Array:
+    """The values as they are now, since the caller may refill the array before it computes."""
+    distinct = array[tuple(slice(None) if stride else slice(1) for stride in array.strides)]
+    return np.broadcast_to(distinct.copy(order="K"), array.shape)
 
 
 def _nest(argument: Any) -> Any:

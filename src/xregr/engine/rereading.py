@@ -3,10 +3,12 @@
 Sharing the first reading's tasks would make dask keep every chunk until its second use.
 """
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import dask
+from dask.base import normalize_token
 from dask.core import convert_legacy_graph
 from dask.task_spec import Alias, GraphNode, List, Task, TaskRef
 
@@ -16,6 +18,10 @@ class Opaque:
 
     def __init__(self, value: Any) -> None:
         self.value = value
+
+    def __dask_tokenize__(self) -> Any:
+        """A cluster compares two definitions of a key by this. Equal values can pickle apart."""
+        return normalize_token(self.value)
 
 
 class _Reading(Task):
@@ -35,7 +41,8 @@ def nothing(_: Any) -> None:
 def second_reading(arrays: Sequence[Any], gate: TaskRef, suffix: str) -> dict[Any, GraphNode]:
     """The arrays' tasks under keys with a suffix. None of them starts before the gate."""
     nodes: dict[Any, GraphNode] = {}
-    for array in dask.optimize(*arrays):
+    # Fusing renames tasks, which would part them from their annotations.
+    for array in arrays if _annotated_layers(arrays) else dask.optimize(*arrays):
         nodes |= convert_legacy_graph(dict(array.__dask_graph__()))
     # Data in the graph, and futures, are in memory anyway.
     work = {key for key, node in nodes.items() if isinstance(node, Task | Alias)}
@@ -56,6 +63,31 @@ def second_reading(arrays: Sequence[Any], gate: TaskRef, suffix: str) -> dict[An
             values, signals = List(*map(TaskRef, needs)), List(gate, TaskRef(ticket))
             tasks[new] = _Reading(new, _run_after, Opaque((node, needs)), values, signals)
     return tasks
+
+
+def inherited_annotations(
+    arrays: Sequence[Any], suffixes: Sequence[str], own: Mapping[str, Any] | None
+) -> Mapping[str, Any] | None:
+    """Annotations by key: for a copied task its original's, such as the workers it may run on."""
+    layers = _annotated_layers(arrays)
+    names = {name for layer in layers for name in layer.annotations}
+    inherited = {n: partial(_annotation, n, layers, suffixes, (own or {}).get(n)) for n in names}
+    return {**(own or {}), **inherited} or None
+
+
+def _annotated_layers(arrays: Sequence[Any]) -> list[Any]:
+    return [layer for array in arrays for layer in array.dask.layers.values() if layer.annotations]
+
+
+def _annotation(
+    name: str, layers: Sequence[Any], suffixes: Sequence[str], value: Any, key: Any
+) -> Any:
+    stem, _, suffix = str(key[0] if isinstance(key, tuple) else key).rpartition("-")
+    original = (stem, *key[1:]) if isinstance(key, tuple) else stem
+    for layer in layers if suffix in suffixes else ():
+        if name in layer.annotations and original in layer:
+            value, key = layer.annotations[name], original
+    return value(key) if callable(value) else value
 
 
 def _suffixed(key: Hashable, suffix: str) -> Any:
