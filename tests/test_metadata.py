@@ -71,3 +71,32 @@ def test_bounds_and_grid_mappings_are_not_responses():
     dataset["lat_edges"] = ("lat", "nv"), np.zeros((3, 2))
     assert set(xregr.corr(dataset, field(seed=1))) == {"tas", "crs", "lat_edges"}
     xr.testing.assert_identical(xregr.detrend(dataset).lat_edges, dataset.lat_edges)
+
+
+@pytest.mark.parametrize(
+    ("theirs", "meant"),
+    [("percent", "%"), ("yrs", "year"), ("mm/yrs", "mm/year"), ("hrs", "h"), ("degrees C", "K")],
+)
+def test_spellings_that_udunits_would_reject(theirs, meant):
+    y, x = field(), field(seed=1).assign_attrs(units=theirs)
+    assert Unit(xregr.fit(y, x).slope.units) == Unit("K") / Unit(meant)
+    assert Unit(xregr.cov(y, x).units) == Unit("K") * Unit(meant)
+
+
+@pytest.mark.parametrize("name", ["detrend", "anomalies", "residuals"])
+def test_a_removal_is_a_difference_of_temperatures(name):
+    y = field().assign_attrs(units_metadata="temperature: on_scale")
+    assert VERBS[name](y, field(seed=1)).units_metadata == "temperature: difference"
+
+
+@each_verb
+@pytest.mark.parametrize("decode_coords", [True, "all"])
+def test_the_grid_mapping_survives_however_it_was_decoded(verb, decode_coords, tmp_path):
+    dataset = field().assign_attrs(grid_mapping="crs").to_dataset()
+    dataset["crs"] = (), 0, {"grid_mapping_name": "latitude_longitude"}
+    dataset.to_netcdf(tmp_path / "in.nc")
+    read = xr.load_dataset(tmp_path / "in.nc", decode_coords=decode_coords)
+    verb(read, field(seed=1)).to_netcdf(tmp_path / "out.nc")
+    reopened = xr.load_dataset(tmp_path / "out.nc", decode_coords="all")
+    assert reopened.crs.grid_mapping_name == "latitude_longitude"
+    assert {output.encoding["grid_mapping"] for output in variables(reopened)} == {"crs"}

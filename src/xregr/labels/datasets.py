@@ -7,9 +7,12 @@ from typing import Any
 import xarray as xr
 
 from xregr.labels.values import is_numeric
+from xregr.labels.weights import with_areas
 from xregr.time.bounds import with_bounds
 
 _REFERENCES = ("bounds", "climatology", "grid_mapping", "cell_measures")
+#: The attributes of a variable that holds codes, and no quantity.
+FLAGS = ("flag_values", "flag_masks", "flag_meanings")
 
 
 class NothingToReduce(ValueError):
@@ -18,6 +21,8 @@ class NothingToReduce(ValueError):
 
 def _references(variable: xr.Variable, attributes: Sequence[str] = _REFERENCES) -> list[str]:
     found = {**variable.encoding, **variable.attrs}
+    # In "area: areacella" the first word is no variable's name, but in "crs: x y" it is.
+    found["cell_measures"] = re.sub(r"\w+\s*:", " ", str(found.get("cell_measures", "")))
     return [
         word for name in attributes for word in re.findall(r"[^\s:]+", str(found.get(name, "")))
     ]
@@ -26,19 +31,26 @@ def _references(variable: xr.Variable, attributes: Sequence[str] = _REFERENCES) 
 def helpers(dataset: xr.Dataset) -> set[Hashable]:
     """Bounds, grid mappings and cell areas."""
     named = {name for variable in dataset.variables.values() for name in _references(variable)}
-    return {
-        name
-        for name in dataset.data_vars
-        if name in named or str(name).endswith(("_bnds", "_bounds", "_bound"))
-    }
+    return {name for name in dataset.data_vars if name in named or _is_bounds(name, dataset)}
+
+
+def _is_bounds(name: Hashable, dataset: xr.Dataset) -> bool:
+    """By name and shape, where nothing refers to it. An "upper_bound" along time is data."""
+    stem, _, ending = str(name).rpartition("_")
+    return ending in ("bnds", "bounds", "bound") and (
+        stem in dataset.coords or not {2, 4}.isdisjoint(dataset.variables[name].shape)
+    )
 
 
 def responses(
-    dataset: xr.Dataset, dims: Sequence[Hashable] = (), excluded: Collection[Hashable] = ()
+    dataset: xr.Dataset, dims: Sequence[Hashable] | None = None, excluded: Collection[Hashable] = ()
 ) -> dict[Hashable, xr.DataArray]:
-    """The numeric variables that have `dims`, carrying what the time bounds say."""
+    """The numeric variables, carrying what the time bounds say.
+
+    Those to be reduced along `dims` must have them, and are flags only if nothing else is there.
+    """
     skipped = {*helpers(dataset), *excluded}
-    needed = [dim for dim in dims if dim in dataset.dims]
+    needed = [dim for dim in dims or () if dim in dataset.dims]
     names = [
         name
         for name in dataset.data_vars
@@ -52,6 +64,8 @@ def responses(
             f"No numeric variable{f' with {needed}' if needed else ''} is left to work on among "
             f"{list(dataset.data_vars)}. Bounds and predictors do not count."
         )
+    if dims is not None:
+        names = [n for n in names if dataset.variables[n].attrs.keys().isdisjoint(FLAGS)] or names
     dataset = with_bounds(dataset)
     return {name: dataset[name] for name in names}
 
@@ -66,13 +80,13 @@ def named_variable(source: xr.DataArray | xr.Dataset, name: str, role: str) -> x
 
 
 def with_cell_measure(y: xr.DataArray, source: xr.DataArray | xr.Dataset) -> xr.DataArray:
-    """y with the cell areas that it names as a coordinate, if the Dataset holds them."""
+    """y with the cell areas that it names, or that the bounds give, if the Dataset holds them."""
     if isinstance(source, xr.DataArray):
         return y
     names = [
         name for name in _references(y.variable, ["cell_measures"]) if name in source.data_vars
     ]
-    return y.assign_coords({name: source.variables[name] for name in names})
+    return with_areas(y.assign_coords({name: source.variables[name] for name in names}), source)
 
 
 def with_helpers(result: xr.Dataset, source: xr.Dataset) -> xr.Dataset:
@@ -86,7 +100,7 @@ def with_helpers(result: xr.Dataset, source: xr.Dataset) -> xr.Dataset:
             rows = {dim: _rows(result, source, dim) for dim in helper.dims if dim in result.dims}
             if all(found is not None for found in rows.values()):
                 kept[name] = helper.isel(rows)
-    return result.assign(kept)
+    return result.assign(kept).set_coords([name for name in kept if name in source.coords])
 
 
 def _rows(part: xr.Dataset, whole: xr.Dataset, dim: Hashable) -> Any:

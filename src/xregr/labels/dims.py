@@ -1,9 +1,14 @@
 """Which dimensions are space, and which to reduce."""
 
+import re
+import sys
 from collections.abc import Hashable, Iterable, Sequence
 from types import EllipsisType
 
-from xregr.time.dims import Labelled, time_dim
+import pandas as pd
+import xarray as xr
+
+from xregr.time.dims import Labelled, is_time, time_dim
 
 Dims = Hashable | Iterable[Hashable] | EllipsisType | None
 
@@ -24,6 +29,13 @@ _PROJECTED = {
     "projection_x_coordinate",
     "projection_y_coordinate",
 }
+#: What models call the one dimension of an unstructured mesh: CAM, ICON and MPAS, FESOM, UGRID.
+_MESH = re.compile(r"ncol(_d)?|ncells|nvertices|nedges|nod2d?|n_(face|node|edge)|nmesh.*")
+#: Words that mark a mesh, or else a list of stations, in a dimension that has places along it.
+_MESH_WORDS = re.compile(r"cell|node|face|elem|vertex|grid|mesh|pixel|^values$")
+_STATION_WORDS = re.compile(r"station|stn|site|gauge|buoy|location")
+#: With no other sign, this many places are a field.
+_MANY_PLACES = 1000
 
 
 def horizontal(data: Labelled, which: str) -> list[Hashable]:
@@ -39,17 +51,46 @@ def horizontal(data: Labelled, which: str) -> list[Hashable]:
 
 
 def spatial_dims(data: Labelled) -> set[Hashable]:
-    """The dimensions of a horizontal grid. A list of stations is not one."""
+    """The dimensions of a horizontal grid or mesh. A list of stations is not one."""
     coordinates = data.coords.variables
     found = {d for d in data.dims if any(str(d).lower() in n for n, _ in _HORIZONTAL.values())}
     for name in horizontal(data, "latitude") + horizontal(data, "longitude"):
         if name in data.dims or coordinates[name].ndim > 1:
             found.update(coordinates[name].dims)
+        else:
+            found.update(dim for dim in coordinates[name].dims if _is_mesh(data, dim, name))
+    found.update(dim for dim in data.dims if _MESH.fullmatch(str(dim).lower()))
     for dim in coordinates.keys() & set(data.dims):
         attrs = coordinates[dim].attrs
         if attrs.get("axis") in ("X", "Y") or attrs.get("standard_name") in _PROJECTED:
             found.add(dim)
     return found
+
+
+def _is_mesh(data: Labelled, dim: Hashable, place: Hashable) -> bool:
+    """Whether the places along a dimension cover a field, unlike stations or a ship's track."""
+    coordinates, name = data.coords.variables, str(dim).lower()
+    identified = any(
+        c.dims == (dim,) and ("cf_role" in c.attrs or (key == dim and c.dtype.kind in "SUT"))
+        for key, c in coordinates.items()
+    )
+    if identified or _STATION_WORDS.search(name) or is_time(data, dim):
+        return False
+    return (
+        "bounds" in {**coordinates[place].encoding, **coordinates[place].attrs}
+        or isinstance(data.indexes.get(dim), pd.MultiIndex)
+        or bool(_MESH_WORDS.search(name))
+        or data.sizes[dim] >= _MANY_PLACES
+    )
+
+
+def read_now(coordinate: xr.Variable) -> xr.Variable:
+    """A coordinate in memory. It is small, so it is read here and waits for no cluster."""
+    if coordinate.chunks is None:
+        return coordinate
+    cluster = sys.modules.get("distributed")
+    held_by_workers = cluster is not None and cluster.futures_of(coordinate.data)
+    return coordinate.compute(scheduler=None if held_by_workers else "synchronous")
 
 
 def listed(dim: Dims) -> list[Hashable]:

@@ -1,19 +1,19 @@
 """Results as labelled arrays, each with its own name and units."""
 
+import re
 from collections.abc import Hashable, Mapping
 from typing import Any
 
 import numpy as np
 import xarray as xr
 
+from xregr.labels.datasets import FLAGS
 from xregr.labels.problem import Problem
+from xregr.labels.storage import STORAGE_ATTRS
+from xregr.labels.weights import AREAS
 
 #: Attributes that would mislabel, mask or corrupt values that have changed.
-_NOT_INHERITED = {
-    "standard_name", "valid_min", "valid_max", "valid_range", "actual_range",
-    "unpacked_valid_range", "scale_factor", "add_offset", "_Unsigned", "_FillValue",
-    "missing_value",
-}  # fmt: skip
+_NOT_INHERITED = {"standard_name", "actual_range", "unpacked_valid_range", *STORAGE_ATTRS, *FLAGS}
 
 #: ``(long_name, units)``, and perhaps more attributes.
 Description = tuple[str, str] | tuple[str, str, Mapping[str, Any]]
@@ -45,12 +45,21 @@ def as_array(problem: Problem, result: xr.Variable, description: Description) ->
     return xr.DataArray(result, _coordinates(problem, set(result.dims), []), name=problem.name)
 
 
-def in_place_of_y(problem: Problem, result: xr.Variable, long_name: str) -> xr.DataArray:
-    """A changed y, with those of its attributes that still hold."""
+def in_place_of_y(
+    problem: Problem, result: xr.Variable, long_name: str, on_scale: bool = False
+) -> xr.DataArray:
+    """A changed y, with those of its attributes that still hold.
+
+    It is a difference, unless it keeps its mean and so stays `on_scale`.
+    """
     kept: dict[Any, Any] = {
         name: value for name, value in problem.y.attrs.items() if name not in _NOT_INHERITED
     }
     kept |= {"long_name": long_name, "units": problem.y.units}
+    if "units_metadata" in kept and not on_scale:
+        kept["units_metadata"] = re.sub(
+            r"(temperature:\s*)\w+", r"\1difference", str(kept["units_metadata"])
+        )
     return as_array(problem, result, (long_name, problem.y.units, kept))
 
 
@@ -62,6 +71,6 @@ def _attrs(problem: Problem, description: Description) -> dict[Any, Any]:
 
 
 def _coordinates(problem: Problem, dims: set[Hashable], taken: list[Any]) -> xr.Coordinates:
-    coords = problem.coords
+    coords, taken = problem.coords, [*taken, AREAS]
     gone = [n for n, c in coords.variables.items() if n in taken or not dims.issuperset(c.dims)]
     return (coords.drop_vars(gone) if gone else coords).coords

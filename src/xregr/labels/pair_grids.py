@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from xregr.labels.dims import horizontal
+from xregr.labels.dims import horizontal, read_now
 from xregr.stats.statistic import Array
+from xregr.time.dims import time_dim
 
 _ROUNDING = 2 * float(np.finfo(np.float32).eps)
 #: The usual units of levels, in pascals or metres.
@@ -121,8 +122,10 @@ def _require_same_positions(
     y: xr.DataArray, x: xr.DataArray, mine: Hashable, theirs: Hashable
 ) -> None:
     """Curvilinear grids and unnamed stations pair by number, which says nothing of place."""
-    a, b = y.coords.variables[mine], x.coords.variables[theirs]
-    if not a.ndim or set(a.dims) != set(b.dims) or a.chunks or b.chunks:
+    a, b = _fixed(y, mine), _fixed(x, theirs)
+    if not a.ndim or set(a.dims) != set(b.dims):
+        return
+    if a.chunks and b.chunks and a.data.name == b.data.name:
         return
     for dim in a.dims:
         if dim in y.indexes and dim in x.indexes:
@@ -133,9 +136,17 @@ def _require_same_positions(
                 a, b = a.isel({dim: found >= 0}), b.isel({dim: found[found >= 0]})
         elif a.sizes[dim] != b.sizes[dim]:
             return
-    apart = np.abs(((a - b).values + 180) % 360 - 180)
+    apart = np.abs(((read_now(a) - read_now(b)).values + 180) % 360 - 180)
     if (apart > 360 * _ROUNDING).any():
         raise ValueError(
             f"The inputs are on different grids: {mine!r} differs by up to {np.nanmax(apart):.3g} "
             f'degrees. Regrid one first, or pass match="labels" to pair them regardless.'
         )
+
+
+def _fixed(data: xr.DataArray, name: Hashable) -> xr.Variable:
+    """A grid's coordinate, without the copy for each step that WRF or joining files gives it."""
+    coordinate = data.coords.variables[name]
+    if coordinate.ndim > 2 and (time := time_dim(data)) in coordinate.dims and coordinate.size:
+        return coordinate.isel({time: 0})
+    return coordinate

@@ -16,6 +16,8 @@ from xregr.labels.values import decoded, masked, plain_numbers, require_numeric
 from xregr.stats.statistic import DEFAULT_FILL, Array
 from xregr.time.axis import TimeAxis, numbered, time_axis
 
+_ON_THE_GRID: tuple[Hashable, ...] = ("grid_mapping", "cell_measures")
+
 
 @dataclass(frozen=True)
 class Input:
@@ -32,7 +34,9 @@ class Input:
         require_numeric(data, role)
         numbers = plain_numbers(data.variable.to_base_variable())
         values, fill = decoded(numbers)
-        return cls(name, values, numbers.attrs, fill)
+        # xarray's decode_coords="all" moves these out of the attributes.
+        moved = {key: numbers.encoding[key] for key in _ON_THE_GRID if key in numbers.encoding}
+        return cls(name, values, moved | numbers.attrs, fill)
 
     @property
     def title(self) -> str:
