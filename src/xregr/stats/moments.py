@@ -150,12 +150,12 @@ def merge(parts: Sequence[Moments]) -> Moments:
     from xregr.stats.kernels.sums import add_shifted
 
     first = parts[0]
-    centre, totals, heaviest = first.centre, first.totals.copy(), first.totals[:, 1:2]
+    centre, totals, squares = first.centre, first.totals.copy(), first.totals[:, 1:2]
     for part in parts[1:]:
-        # The centre of a part with little weight may lie far from the mean.
-        stays = (totals[:, :1] > 0) & (heaviest >= part.totals[:, 1:2])
+        # The centre of a part with next to no weight may lie far from the mean.
+        stays = (totals[:, :1] > 0) & (squares >= _OFF_CENTRE * part.totals[:, 1:2])
         centre = np.where(stays, centre, part.centre)
-        heaviest = np.maximum(heaviest, part.totals[:, 1:2])
+        squares = np.where(stays, squares, part.totals[:, 1:2])
         totals[:, :2] += part.totals[:, :2]
         np.minimum(totals[:, 2], part.totals[:, 2], out=totals[:, 2])
         np.maximum(totals[:, 3], part.totals[:, 3], out=totals[:, 3])
