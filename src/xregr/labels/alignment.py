@@ -4,13 +4,16 @@ from collections.abc import Hashable, Mapping, Sequence
 from typing import TypeVar, cast
 
 import numpy as np
+import pandas as pd
 import xarray as xr
 
 from xregr.labels import pair_grids
 from xregr.stats.statistic import Array
 from xregr.time import pairing as pair_times
-from xregr.time.axis import MIDPOINT, TimeAxis, time_axis
-from xregr.time.dims import Labelled, is_time, time_dim
+from xregr.time.axis import TimeAxis, time_axis
+from xregr.time.dims import Labelled, is_time, time_coordinate, time_dim
+from xregr.time.equal_stamps import same_times, stamped_alike
+from xregr.time.stamps import stamps_of
 
 #: For each dimension that needs it, the other input's position for each of y's, or -1.
 Pairing = dict[Hashable, Array]
@@ -23,6 +26,12 @@ def with_time_named_as(y: Labelled, other: _Record) -> _Record:
     mine, theirs = time_dim(y), time_dim(other)
     if mine is None or theirs is None or mine in other.dims or theirs in y.dims:
         return other
+    if (name := time_coordinate(other, theirs)) not in (None, theirs):
+        dates = other.coords.variables[name].to_base_variable()
+        other = cast(_Record, other.drop_vars([name]).assign_coords({theirs: dates}))
+    elif isinstance(other.indexes.get(theirs), pd.MultiIndex):
+        dates = xr.Variable(theirs, stamps_of(other, theirs))
+        other = cast(_Record, other.reset_index(theirs, drop=True).assign_coords({theirs: dates}))
     return cast(_Record, other.drop_vars([mine], errors="ignore").rename({theirs: mine}))
 
 
@@ -33,7 +42,8 @@ class Pairer:
         self, y: xr.DataArray, time: TimeAxis | None, other: xr.DataArray, match: str
     ) -> None:
         self._y, self._time, self._other, self._match = y, time, other, match
-        self._own_time: TimeAxis | None = None
+        self._axes: dict[Hashable, tuple[TimeAxis, TimeAxis]] = {}
+        self._same: dict[Hashable, bool] = {}
         self._pairing: Pairing = {}
         self._lagged = time.dim if time is not None and time.dim in other.dims else None
         if match != "labels":
@@ -48,33 +58,32 @@ class Pairer:
         return {**self._pairing, self._lagged: self._pair(self._lagged, lag)}
 
     def _same_labels(self, dim: Hashable) -> bool:
+        if dim not in self._same:
+            self._same[dim] = self._compare_labels(dim)
+        return self._same[dim]
+
+    def _compare_labels(self, dim: Hashable) -> bool:
         y, other = self._y, self._other
-        if dim not in y.xindexes or dim not in other.xindexes:
-            if y.sizes[dim] != other.sizes[dim]:
-                raise ValueError(
-                    f"{dim!r} has {y.sizes[dim]} points in one input and {other.sizes[dim]} in "
-                    f"another, and no labels in both to pair them by. Give both a coordinate."
-                )
-            return True
-        if not y.xindexes[dim].equals(other.xindexes[dim]):
-            return False
-        mine, theirs = y.coords.variables, other.coords.variables
-        if self._match == "labels" or not is_time(y, dim):
-            return True
-        if any(mine[dim].attrs.get(a) != theirs[dim].attrs.get(a) for a in ("units", "calendar")):
-            return False
-        if MIDPOINT in mine and MIDPOINT in theirs:
-            return mine[MIDPOINT].equals(theirs[MIDPOINT])
-        # Equal stamps mean the same unless only one input has bounds that say otherwise.
-        named = ["bounds" in {**c[dim].attrs, **c[dim].encoding} for c in (mine, theirs)]
-        return named[0] == named[1]
+        timed = dim == self._lagged or is_time(y, dim)
+        if timed and self._match != "labels":
+            same = same_times(y, other, dim)
+            if same is not None:
+                return same
+        if dim in y.xindexes and dim in other.xindexes:
+            return bool(y.xindexes[dim].equals(other.xindexes[dim]))
+        if y.sizes[dim] != other.sizes[dim]:
+            raise ValueError(
+                f"{dim!r} has {y.sizes[dim]} points in one input and {other.sizes[dim]} in "
+                f"another, and no labels in both to pair them by. Give both a coordinate."
+            )
+        return True
 
     def _pair(self, dim: Hashable, lag: int) -> Array:
         y, other = self._y, self._other
         if not is_time(y, dim):
             found = (
                 pair_grids.pair_labels(y.indexes[dim], other.indexes[dim], dim)
-                if self._match == "labels"
+                if self._match == "labels" or isinstance(y.indexes[dim], pd.MultiIndex)
                 else pair_grids.pair_points(y, other, dim)
             )
         elif self._same_labels(dim):
@@ -82,12 +91,10 @@ class Pairer:
         elif self._match == "labels":
             found = pair_grids.pair_labels(y.indexes[dim], other.indexes[dim], dim)
             if lag:
-                sources = pair_times.rows_before(self._their_time(dim), lag)
+                sources = pair_times.rows_before(self._times(dim)[1], lag)
                 found = np.where(found >= 0, sources[found], -1)
         else:
-            mine = self._time if self._time and dim == self._lagged else time_axis(y, dim)
-            theirs = self._their_time(dim)
-            found = pair_times.pair_times(mine, pair_times.delayed(theirs, lag) if lag else theirs)
+            found = pair_times.pair_times(*self._times(dim), lag)
         if not (found >= 0).any():
             spans = " and ".join(_span(data, dim) for data in (y, other))
             raise ValueError(
@@ -96,15 +103,19 @@ class Pairer:
             )
         return found
 
-    def _their_time(self, dim: Hashable) -> TimeAxis:
-        if self._own_time is None or self._own_time.dim != dim:
-            self._own_time = time_axis(self._other, dim)
-        return self._own_time
+    def _times(self, dim: Hashable) -> tuple[TimeAxis, TimeAxis]:
+        if dim not in self._axes:
+            y, other = self._y, self._other
+            plain = self._match == "labels" or stamped_alike(y, other, dim)
+            known = self._time if dim == self._lagged and not plain else None
+            self._axes[dim] = known or time_axis(y, dim, plain), time_axis(other, dim, plain)
+        return self._axes[dim]
 
 
 def _span(data: xr.DataArray, dim: Hashable) -> str:
-    index = data.get_index(dim)
-    return f"{index[0]} to {index[-1]}"
+    name = time_coordinate(data, dim) if is_time(data, dim) else None
+    labels = data.get_index(dim) if name in (None, dim) else data[name].values
+    return f"{labels[0]} to {labels[-1]}"
 
 
 def overlap(

@@ -1,25 +1,28 @@
 """A time dimension as whole periods: what frequency it has, and how far apart its samples are."""
 
-import re
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-import cftime
 import numpy as np
 import pandas as pd
 import xarray as xr
 
 from xregr.stats.statistic import Array
 from xregr.time import calendars
+from xregr.time.bounds import MIDPOINT, bounds_name
 from xregr.time.calendars import DAY, Dates
-from xregr.time.periods import distinct, find_period, ticks_of
+from xregr.time.composites import Composites, find_composites
+from xregr.time.dims import YEAR_UNITS, time_coordinate
+from xregr.time.periods import distinct, find_period, stride_of, ticks_of, whole_periods
+from xregr.time.stamps import look_like_dates, on_local_clock, stamps_of, zone_in
+from xregr.time.units import FURTHEST_YEAR, TimeUnits
 
-#: The coordinate that carries the middle of a Dataset's time bounds along with its variables.
-MIDPOINT = "_midpoint_of_bounds"
+__all__ = ["MIDPOINT", "TimeAxis", "numbered", "time_axis"]
 
-_YEAR_UNITS = {"year", "years", "yr", "a", "year ad", "years ad", "year a.d.", "year ce"}
+#: Fractions of a year in float32 may fall this far short of the day that they mean.
+_SLACK = DAY // 20
 _DAYS_IN = {
     "day": 1.0,
     "d": 1.0,
@@ -41,7 +44,7 @@ class TimeAxis:
     dim: Hashable
     period: str
     ticks: Array
-    #: Ticks in one step.
+    #: Ticks in one step; of composites, on average.
     stride: Any
     #: Ticks in one year, or None if that is unknown.
     per_year: float | None
@@ -50,23 +53,34 @@ class TimeAxis:
     dates: Dates | None = None
     #: Whether the stamps name bounds that are not at hand.
     lost_bounds: bool = False
+    #: The days between a step's bounds: 0 if unknown, and None without bounds.
+    span: float | None = None
+    #: Steps that restart each year, and each sample's number among them.
+    composites: Composites | None = None
+    counts: Array | None = None
 
     def __len__(self) -> int:
         return len(self.ticks)
 
     def take(self, rows: Array | slice) -> "TimeAxis":
         dates = self.dates and Dates(self.dates.values[rows])
-        return replace(self, ticks=self.ticks[rows], labels=self.labels[rows], dates=dates)
+        counts = None if self.counts is None else self.counts[rows]
+        ticks, labels = self.ticks[rows], self.labels[rows]
+        return replace(self, ticks=ticks, labels=labels, dates=dates, counts=counts)
 
     def evenly(self, length: int) -> "TimeAxis":
         """So many steps without gaps from the first sample on. It has no labels."""
-        ticks = self.ticks.min() + np.arange(length) * self.stride
-        return replace(self, ticks=ticks, labels=ticks, dates=None)
+        steps = np.arange(length)
+        ticks = self.ticks.min() + (steps * self.stride).astype(self.ticks.dtype)
+        counts = None if self.counts is None else self.counts.min() + steps
+        return replace(self, ticks=ticks, labels=ticks, dates=None, counts=counts)
 
     def thinned(self, rows: Array | slice) -> "TimeAxis":
         """Some of the samples, with a step as long as their spacing allows."""
         taken = self.take(rows)
-        return replace(taken, stride=_stride(taken.ticks, self.period))
+        if self.composites:
+            return taken
+        return replace(taken, stride=stride_of(taken.ticks, self.period))
 
     @cached_property
     def order(self) -> Array | None:
@@ -88,7 +102,7 @@ class TimeAxis:
     @cached_property
     def regular(self) -> bool:
         """Whether the samples lie on a grid of steps, perhaps with gaps."""
-        if self.period in ("year", "month") or len(self) == 1:
+        if self.period in ("year", "month") or len(self) == 1 or self.composites:
             return True
         if self.ticks.dtype.kind == "f":
             steps = self._gaps / self.stride
@@ -97,7 +111,7 @@ class TimeAxis:
 
     @cached_property
     def rhythm(self) -> float | None:
-        """The usual ticks between samples, if there is a usual. Pentads have one, but no grid."""
+        """The usual ticks between samples, if there is a usual, even without a grid."""
         if self.regular:
             return float(self.stride)
         usual = float(np.median(self._gaps))
@@ -113,6 +127,8 @@ class TimeAxis:
     @cached_property
     def steps(self) -> Array:
         """Whole steps since the first sample. Irregular ones are rounded to the usual spacing."""
+        if self.counts is not None:
+            return self.counts - self.counts.min()
         if self.regular and self.stride == 1 and self.ticks.dtype.kind == "i":
             return self.ticks - self.ticks.min()
         if self.regular:
@@ -128,6 +144,8 @@ class TimeAxis:
         Irregular samples may share a step. Its length is the power of two nearest their usual
         spacing, so that other rows can only double or halve it.
         """
+        if self.counts is not None:
+            return self.counts
         if not self.regular:
             length = 2.0 ** np.rint(np.log2(np.median(self._gaps)))
             return np.floor(self.ticks / length).astype(np.int64)
@@ -141,6 +159,8 @@ class TimeAxis:
         """For messages."""
         if self.dated and self.rhythm is None:
             return "irregular"
+        if self.composites:
+            return f"{self.composites.days}-daily"
         if self.period == "instant":
             return f"sampled every {pd.Timedelta(microseconds=self.rhythm)}"
         names = {"year": "yearly", "month": "monthly", "day": "daily", "number": "numbered"}
@@ -201,31 +221,38 @@ class TimeAxis:
         if not self.dated:
             return label
         if isinstance(label, int | float | np.number):
-            return _whole_periods(np.array([label]), self.period)[0]
+            return whole_periods(np.array([label]), self.period)[0]
         return ticks_of(Dates(np.array([label])), self.period)[0]
 
 
-def time_axis(data: xr.DataArray, dim: Hashable) -> TimeAxis:
-    """Read a time dimension, refusing labels that are missing or repeated."""
-    if dim not in data.coords:
+def time_axis(data: xr.DataArray, dim: Hashable, as_stamped: bool = False) -> TimeAxis:
+    """Read a time dimension, refusing labels that are missing or repeated.
+
+    `as_stamped` takes no notice of bounds, or of the zone of the units.
+    """
+    name = time_coordinate(data, dim)
+    if name is None:
         return numbered(dim, np.arange(data.sizes[dim]))
-    coordinate = data.coords.variables[dim]
-    bounded = MIDPOINT in data.coords and data.coords.variables[MIDPOINT].dims == (dim,)
-    labels = data.coords.variables[MIDPOINT].values if bounded else _stamps(data.indexes[dim])
+    coordinate, middles = data.coords.variables[name], data.coords.variables.get(MIDPOINT)
+    if as_stamped or middles is None or middles.dims != (dim,):
+        labels, span = stamps_of(data, name), None
+    else:
+        labels, span = middles.values, middles.attrs.get("days", 0.0)
     if labels.dtype != object and pd.isna(labels).any():
         raise ValueError(
-            f"{dim!r} has missing labels. Drop them: .isel({dim}=data[{dim!r}].notnull())."
+            f"{name!r} has missing labels. Drop them: .isel({dim}=data[{name!r}].notnull())."
         )
-    axis = _read(dim, labels, coordinate.attrs)
+    axis = _read(dim, labels, coordinate.attrs, 0 if as_stamped else zone_in(data, name))
     if len(axis) > 1 and axis._gaps.min() == 0:
         rows = np.arange(len(axis)) if axis.order is None else axis.order
+        index = "" if name == dim else f".assign_coords({dim}=data[{name!r}].variable)"
         raise ValueError(
-            f"{dim!r} repeats the label {labels[rows[axis._gaps.argmin()]]}, which would count "
-            f"twice. Keep one of each with .drop_duplicates({dim!r}), or average them."
+            f"{name!r} repeats the label {labels[rows[axis._gaps.argmin()]]}, which would count "
+            f"twice. Keep one of each with {index}.drop_duplicates({dim!r}), or average them."
         )
-    if not bounded and "bounds" in {**coordinate.attrs, **coordinate.encoding}:
-        return replace(axis, lost_bounds=True)
-    return axis
+    if span is not None:
+        return _bounded(axis, span)
+    return replace(axis, lost_bounds=True) if bounds_name(coordinate) and not as_stamped else axis
 
 
 def numbered(dim: Hashable, values: Array, per_year: float | None = None) -> TimeAxis:
@@ -233,22 +260,13 @@ def numbered(dim: Hashable, values: Array, per_year: float | None = None) -> Tim
         (values == np.rint(values)).all() & (abs(values) < 2**53).all()
     )
     ticks = values.astype(np.int64 if whole else np.float64)
-    return TimeAxis(dim, "number", ticks, _stride(ticks, "number"), per_year, values)
+    return TimeAxis(dim, "number", ticks, stride_of(ticks, "number"), per_year, values)
 
 
-def _stamps(index: pd.Index) -> Array:
-    if isinstance(index, pd.PeriodIndex):
-        index = index.start_time + (index.end_time - index.start_time) / 2
-    if isinstance(index, pd.DatetimeIndex) and index.tz:
-        # Days, months and years are local. Hours are not, since clocks go back.
-        local = index.tz_localize(None)
-        index = local if local.normalize().is_unique else index.tz_convert(None)
-    return index.to_numpy()
-
-
-def _read(dim: Hashable, labels: Array, attrs: dict[Hashable, Any]) -> TimeAxis:
+def _read(dim: Hashable, labels: Array, attrs: dict[Hashable, Any], zone: int) -> TimeAxis:
     if calendars.holds_dates(labels):
-        return _from_dates(dim, labels, Dates(labels))
+        dates = on_local_clock(Dates(labels), zone)
+        return _from_dates(dim, dates.values, dates)
     if labels.dtype.kind == "m":
         return replace(
             numbered(dim, labels / np.timedelta64(1, "s"), 365.2425 * 86400), labels=labels
@@ -258,76 +276,53 @@ def _read(dim: Hashable, labels: Array, attrs: dict[Hashable, Any]) -> TimeAxis:
             f"{dim!r} holds {labels.dtype} labels such as {labels[0]!r}, not dates or numbers. "
             f"Convert them, for example with pandas.to_datetime."
         )
-    units = str(attrs.get("units", "")).strip()
-    calendar = str(attrs.get("calendar", "standard"))
-    if since := re.match(r"(?:\w+_)?(month|year)s? since (-?\d+)(?:-(\d+))?", units.lower()):
-        start = int(since[2]) + (int(since[3] or 1) - 1) / 12
-        return _from_years(dim, labels, start + labels / (12 if since[1] == "month" else 1))
-    if " since " in units:
-        return _from_dates(dim, labels, Dates(np.asarray(cftime.num2date(labels, units, calendar))))
-    # CDO's absolute time axes.
-    if units == "day as %Y%m%d.%f":
-        return _from_dates(dim, labels, calendars.from_digits(labels, calendar))
-    if units == "month as %Y%m.%f":
-        return _from_years(dim, labels, labels // 100 + (labels % 100 // 1 - 1) / 12)
-    if units == "year as %Y.%f":
-        return _from_years(dim, labels, labels // 1)
-    if str(dim).lower() == "year" or units.lower() in _YEAR_UNITS:
+    if counted := TimeUnits.of(attrs):
+        if not counted.reaches(labels):
+            return _from_years(dim, labels, counted.origin[0] + labels / 12 * counted.months)
+        dates = on_local_clock(Dates(counted.dates(labels)), 0 if counted.months else zone)
+        return _from_dates(dim, labels, dates, _SLACK if counted.months else 0)
+    units = str(attrs.get("units", "")).strip().lower()
+    if str(dim).lower() == "year" or units in YEAR_UNITS:
         return _from_years(dim, labels, labels)
     if not units and labels.min() >= 1000 and labels.max() <= 3000:
         return _from_years(dim, labels, labels)
-    if _packed_dates(labels.astype(np.float64)):
+    if look_like_dates(labels.astype(np.float64)):
         raise ValueError(
             f"{dim!r} looks like dates written as numbers, such as {labels[0]}, which are not "
             f"evenly spaced. Convert them with pandas.to_datetime(labels.astype(str), format=...)."
         )
-    days = _DAYS_IN.get(units.lower().removesuffix("s"))
-    return numbered(
-        dim, labels, 12 if units.lower().startswith("month") else days and 365.2425 / days
-    )
-
-
-def _packed_dates(labels: Array) -> bool:
-    """Whether numbers read as YYYYMM, YYYYMMDD or finer, and jump as such numbers do."""
-    for digits in (1, 10**2, 10**4, 10**6, 10**8):
-        year, month = np.divmod(labels // digits, 100)
-        if ((year >= 1000) & (year <= 3000) & (month >= 1) & (month <= 12)).all():
-            day = labels * 100 // digits % 100
-            # Seconds since 1970 can look like YYYYMMDDHH for a few hours, but not like hours.
-            hours_fit = digits < 10**4 or (labels * 10**4 // digits % 100 <= 24).all()
-            return bool(np.ptp(labels) > 50 and (digits == 1 or (day < 32).all()) and hours_fit)
-    return False
+    # "days since planting" is elapsed time too.
+    days = _DAYS_IN.get(units.partition(" since ")[0].removesuffix("s"))
+    return numbered(dim, labels, 12 if units.startswith("month") else days and 365.2425 / days)
 
 
 def _from_years(dim: Hashable, labels: Array, years: Array) -> TimeAxis:
     years = years.astype(np.float64)
     for period, per_year in (("year", 1), ("month", 12)):
-        ticks = _whole_periods(years, period)
+        ticks = whole_periods(years, period)
         drift = np.ptp(years * per_year - ticks)
         if drift < 0.2 * per_year / 12 and (period == "year" or distinct(ticks)):
-            return TimeAxis(dim, period, ticks, _stride(ticks, period), per_year, labels)
-    if np.abs(years).max() > 1e5:
+            return TimeAxis(dim, period, ticks, stride_of(ticks, period), per_year, labels)
+    if np.abs(years).max() > FURTHEST_YEAR:
         return numbered(dim, labels, 1)
-    return _from_dates(dim, labels, calendars.from_decimal_days(years), slack=DAY // 20)
-
-
-def _whole_periods(years: Array, period: str) -> Array:
-    # Tables round their decimal years, to as few as two places.
-    return np.floor((years + 0.1 / 12) * (1 if period == "year" else 12)).astype(np.int64)
+    return _from_dates(dim, labels, calendars.from_decimal_days(years), _SLACK)
 
 
 def _from_dates(dim: Hashable, labels: Array, dates: Dates, slack: int = 0) -> TimeAxis:
     period, ticks, per_year, dates = find_period(dates, slack)
-    return TimeAxis(dim, period, ticks, _stride(ticks, period), per_year, labels, dates)
+    stride = stride_of(ticks, period)
+    uneven = (period == "day" and stride == 1) or (period == "instant" and stride <= DAY)
+    if uneven and (found := find_composites(early := dates.later(slack) if slack else dates)):
+        days = calendars.year_length(dates.calendar)
+        axis = TimeAxis(dim, "day", early.day, days / found.per_year, days, labels, early)
+        return replace(axis, composites=found, counts=found.numbers(early))
+    return TimeAxis(dim, period, ticks, stride, per_year, labels, dates)
 
 
-def _stride(ticks: Array, period: str) -> Any:
-    """The spacing of the grid that the ticks lie on, unless dropped rows could explain it."""
-    gaps = np.abs(np.diff(ticks))
-    if ticks.dtype.kind == "f":
-        gaps = np.diff(np.unique(ticks))
-        return float(np.median(gaps[gaps < 1.5 * gaps.min()])) if len(gaps) else 1
-    stride = 1 if (gaps == 1).any() else max(int(np.gcd.reduce(gaps)), 1)
-    if period in ("instant", "number") or (period == "month" and stride % 3 == 0):
-        return stride
-    return stride if stride > 2 and len(ticks) > 4 else 1
+def _bounded(axis: TimeAxis, span: float) -> TimeAxis:
+    """Bounds show a step of several periods even where the samples are too few to."""
+    if axis.period in ("year", "month", "day") and axis.stride == 1 and len(axis) > 1:
+        periods = round(span / axis.year_length * (axis.per_year or 0))
+        if periods > 1 and not (axis._gaps % periods).any():
+            return replace(axis, stride=periods, span=span)
+    return replace(axis, span=span)

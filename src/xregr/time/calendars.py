@@ -120,12 +120,3 @@ def from_decimal_days(years: Array) -> Dates:
 
 def _at_one_time_of_day(days: Array) -> bool:
     return bool(np.ptp((days - days[0] + 0.5) % 1) < 0.1)
-
-
-def from_digits(numbers: Array, calendar: str) -> Dates:
-    """From YYYYMMDD and a fraction of the day."""
-    days = [
-        cftime.datetime(n // 10_000, n // 100 % 100, n % 100, calendar=calendar)
-        for n in np.floor(numbers).astype(np.int64).tolist()
-    ]
-    return Dates(np.array(days)).later(np.rint(numbers % 1 * 86_400).astype(np.int64) * 1_000_000)

@@ -3,10 +3,14 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
+from pandas.tseries.frequencies import to_offset
 
 from xregr.stats.statistic import Array
 from xregr.time.axis import TimeAxis, numbered
 from xregr.time.calendars import DAY, Dates
+from xregr.time.units import FURTHEST_YEAR
+from xregr.time.years import years_ahead
 
 _AS_LABELLED = 'pass match="labels" to pair equal stamps'
 
@@ -18,8 +22,10 @@ def positions(wanted: Array, available: Array) -> Array:
     return np.where(available[found] == wanted, found, -1)
 
 
-def pair_times(y: TimeAxis, x: TimeAxis) -> Array:
-    """For each of y's samples, the row of x in the same period, or -1."""
+def pair_times(y: TimeAxis, x: TimeAxis, lag: int = 0) -> Array:
+    """For each of y's samples, the row of x in the period `lag` steps before, or -1."""
+    if lag:
+        x.require_regular("lag")
     y, x = _years_as_numbers(y, x), _years_as_numbers(x, y)
     if y.dated != x.dated:
         raise ValueError(
@@ -28,18 +34,27 @@ def pair_times(y: TimeAxis, x: TimeAxis) -> Array:
             f'or if the numbers are years, give them the units "year".'
         )
     if not y.dated:
-        return _pair_numbers(y, x)
+        return _pair_numbers(y, _delayed(x, lag))
     y, x = _lone_stamp_as(y, x), _lone_stamp_as(x, y)
     _require_same_frequency(y, x)
     for axis in (y, x):
         require_clear_months(axis)
+    if numbers := _composite_numbers(y, x):
+        return positions(numbers[0], numbers[1] + lag)
+    if lag and x.composites:
+        found = pair_times(y, x)
+        return np.where(found >= 0, rows_before(x, lag)[found], -1)
+    if abs(lag) * float(x.stride) > 2 * FURTHEST_YEAR * (x.per_year or 1):
+        return np.full(len(y), -1)
+    x = _delayed(x, lag)
     if y.period == "year":
-        _require_clear_years(y, x)
-    keys = (
-        _season_keys(y, x) if y.period == "month" and y.stride > 1 else (_keys(y, x), _keys(x, y))
-    )
+        keys = y.ticks, x.ticks + years_ahead(y, x)
+    elif y.period == "month" and y.stride > 1:
+        keys = _season_keys(y, x)
+    else:
+        keys = _keys(y, x), _keys(x, y)
     found = positions(*keys)
-    if not (y.regular and x.regular):
+    if not (y.regular and x.regular) or y.composites or x.composites:
         _require_most_paired(y, x, *keys, found)
     return found
 
@@ -50,9 +65,10 @@ def rows_before(axis: TimeAxis, lag: int) -> Array:
     return positions(axis.steps - lag, axis.steps)
 
 
-def delayed(x: TimeAxis, lag: int) -> TimeAxis:
+def _delayed(x: TimeAxis, lag: int) -> TimeAxis:
     """The axis on which each of x's samples stands `lag` steps later than it does."""
-    x.require_regular("lag")
+    if not lag:
+        return x
     ticks, dates = x.ticks + lag * x.stride, x.dates
     if dates is not None and x.period in ("day", "instant"):
         dates = dates.later(int(lag * x.stride * (DAY if x.period == "day" else 1)))
@@ -101,7 +117,7 @@ def _lone_stamp_as(axis: TimeAxis, other: TimeAxis) -> TimeAxis:
 
 
 def _require_same_frequency(y: TimeAxis, x: TimeAxis) -> None:
-    slack = 0 if y.regular and x.regular else 0.1
+    slack = 0 if y.regular and x.regular and not (y.composites or x.composites) else 0.1
     alike = not (y.rhythm and x.rhythm) or abs(y.rhythm / x.rhythm - 1) <= slack
     if y.period != x.period or not alike:
         raise ValueError(
@@ -112,19 +128,28 @@ def _require_same_frequency(y: TimeAxis, x: TimeAxis) -> None:
 
 
 def _coarser_rule(*axes: TimeAxis) -> str:
-    periods = {"season" if (a.period, a.rhythm) == ("month", 3) else a.period for a in axes}
-    rules = {"year": "YS", "season": "QS-DEC", "month": "MS"}
-    return next((rule for period, rule in rules.items() if period in periods), "D")
+    """For `resample`."""
+    coarser = max(axes, key=lambda axis: (axis.rhythm or 0) / (axis.per_year or 1))
+    if coarser.composites:
+        return "MS"
+    if (coarser.period, coarser.stride) == ("month", 3):
+        return "QS-DEC"
+    count = coarser.stride if coarser.regular else 1
+    if coarser.period == "instant":
+        return to_offset(pd.Timedelta(microseconds=count)).freqstr if coarser.regular else "D"
+    unit = {"year": "YS", "month": "MS", "day": "D"}[coarser.period]
+    return unit if count == 1 else f"{count}{unit}"
 
 
-def _require_clear_years(y: TimeAxis, x: TimeAxis) -> None:
-    decembers = [a.dates for a in (y, x) if a.dates and (a.dates.month % 12 == 11).all()]
-    if len(decembers) == 1 and not decembers[0].day_of_month.any():
-        raise ValueError(
-            f"Yearly stamps on 1 December have two readings against other stamps ({y.labels[0]} "
-            f"and {x.labels[0]}): that calendar year, or the winter of the next. Label both by the "
-            f"year you mean, as in .assign_coords({y.dim}=data[{y.dim!r}].dt.year + 1)."
-        )
+def _composite_numbers(y: TimeAxis, x: TimeAxis) -> tuple[Array, Array] | None:
+    """Both axes' steps, if they divide the year alike. Within one year, steps look simply even."""
+    if not (y.dates and x.dates and y.regular and x.regular):
+        return None
+    found = [axis.composites for axis in (y, x) if axis.composites]
+    for composites in sorted(found, key=lambda composites: -composites.per_year):
+        if composites.fit(y.dates) and composites.fit(x.dates):
+            return composites.numbers(y.dates), composites.numbers(x.dates)
+    return None
 
 
 def _season_keys(y: TimeAxis, x: TimeAxis) -> tuple[Array, Array]:

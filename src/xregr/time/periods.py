@@ -1,5 +1,7 @@
 """Finds the period that dates stand for: a year, a month, a day, or only an instant."""
 
+from typing import Any
+
 import numpy as np
 
 from xregr.stats.statistic import Array
@@ -28,6 +30,8 @@ def find_period(dates: Dates, slack: int = 0) -> tuple[str, Array, float, Dates]
             continue
         if period == "month" and len(gaps) > 1 and gaps.max() < 30 * DAY:
             continue  # Every four weeks.
+        if period == "month":
+            dates = _off_month_edges(dates, counts)
         ticks = ticks_of(dates, period) if period != "day" else (dates.instant + slack) // DAY
         if distinct(ticks):
             return period, _in_their_seasons(ticks) if period == "month" else ticks, per_year, dates
@@ -48,6 +52,23 @@ def ticks_of(dates: Dates, period: str) -> Array:
     if period in ("year", "month"):
         return dates.month // 12 if period == "year" else dates.month
     return dates.day if period == "day" else dates.instant
+
+
+def whole_periods(years: Array, period: str) -> Array:
+    # Tables round their decimal years, to as few as two places.
+    return np.floor((years + 0.1 / 12) * (1 if period == "year" else 12)).astype(np.int64)
+
+
+def stride_of(ticks: Array, period: str) -> Any:
+    """The spacing of the grid that the ticks lie on, unless dropped rows could explain it."""
+    gaps = np.abs(np.diff(ticks))
+    if ticks.dtype.kind == "f":
+        gaps = np.diff(np.unique(ticks))
+        return float(np.median(gaps[gaps < 1.5 * gaps.min()])) if len(gaps) else 1
+    stride = 1 if (gaps == 1).any() else max(int(np.gcd.reduce(gaps)), 1)
+    if period in ("instant", "number") or (period == "month" and stride % 3 == 0):
+        return stride
+    return stride if len(ticks) > 4 else 1
 
 
 def distinct(ticks: Array) -> bool:
@@ -88,6 +109,15 @@ def _without_rounding(dates: Dates) -> Dates:
         return dates
     early = -dates.instant % DAY
     return dates.later(np.where(early < _SECOND // 2, early, 0))
+
+
+def _off_month_edges(dates: Dates, gaps_in_months: Array) -> Dates:
+    """The middle of two, four or six months falls on either side of a month's start."""
+    if (np.rint(gaps_in_months) % 2).any():
+        return dates
+    day = dates.day_of_month
+    straddling = day.min() < 3 and day.max() > 26 and ((day < 3) | (day > 26)).all()
+    return dates.later(-7 * DAY) if straddling and np.ptp(dates.month % 2) else dates
 
 
 def _in_their_seasons(months: Array) -> Array:

@@ -1,0 +1,58 @@
+"""Gives a Dataset that was opened with ``decode_times=False`` its dates."""
+
+from collections.abc import Hashable, Mapping
+from typing import Any
+
+import xarray as xr
+
+from xregr.time.bounds import bounds_name
+from xregr.time.dims import time_coordinate, time_dim, with_side_dates
+from xregr.time.units import TimeUnits
+
+
+def time_variable(dataset: xr.Dataset) -> Hashable | None:
+    """The name of the variable that holds the times, along a dimension or as a scalar."""
+    dataset = with_side_dates(dataset)
+    if (dim := time_dim(dataset)) is not None:
+        return time_coordinate(dataset, dim)
+    scalars = {
+        n: ("step", v.values[None], v.attrs) for n, v in dataset.variables.items() if not v.ndim
+    }
+    return time_coordinate(xr.Dataset(coords=scalars), "step")
+
+
+def decode_time(
+    dataset: xr.Dataset, name: Hashable = None, use_cftime: bool | None = None
+) -> xr.Dataset:
+    """With its time variable, or the one named, and that one's bounds as dates.
+
+    Times that are not counted from a date, such as years, stay as they are.
+    """
+    dataset = with_side_dates(dataset)
+    name = time_variable(dataset) if name is None else name
+    if name is None:
+        return dataset
+    time = dataset.variables[name]
+    decoded = dataset.copy()
+    for own in {name, bounds_name(time), time.attrs.get("climatology")} & set(dataset.variables):
+        decoded[own] = decode_variable(dataset.variables[own], time.attrs, use_cftime)
+    return decoded.set_coords([name, *dataset.coords])
+
+
+def decode_variable(
+    variable: xr.Variable,
+    inherited: Mapping[Any, Any] | None = None,
+    use_cftime: bool | None = None,
+) -> xr.Variable:
+    """As dates, if its units count from one. Bounds inherit the attributes of their times."""
+    own = variable.attrs if TimeUnits.of(variable.attrs) else {}
+    units = TimeUnits.of({**(inherited or {}), **own})
+    if units is None or variable.dtype.kind not in "iuf" or not variable.size:
+        return variable
+    if not units.reaches(numbers := variable.values):
+        return variable
+    attrs = {key: value for key, value in variable.attrs.items() if key not in units.cf}
+    # The stored type may be too narrow for other files' dates, or for other units.
+    kept = {key: variable.encoding[key] for key in ("bounds", "source") if key in variable.encoding}
+    encoding = kept | units.cf | {"dtype": "float64"}
+    return xr.Variable(variable.dims, units.dates(numbers, use_cftime), attrs, encoding)
