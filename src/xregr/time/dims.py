@@ -39,7 +39,8 @@ def time_dim(data: Labelled, among: Iterable[Hashable] | None = None) -> Hashabl
         d for d in (data.dims if among is None else among) if d in data.dims and is_time(data, d)
     ]
     if len(times) > 1:
-        times = [dim for dim in times if has_dates(data, dim)]
+        names = {dim: time_coordinate(data, dim) for dim in times}
+        times = [dim for dim, name in names.items() if name is not None and _is_dated(data, name)]
     return times[0] if len(times) == 1 else None
 
 

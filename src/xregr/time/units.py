@@ -29,7 +29,11 @@ _YEAR_FIRST = re.compile(
     r"(?:[ T_]+(\d\d?)(?::(\d\d?)(?::(\d\d?(?:\.\d*)?))?)?)?\s*(?:Z|UTC|GMT)?",
     re.I,
 )
-_MONTHS_IN = {"month": 1, "mon": 1, "year": 12, "yr": 12, "a": 12}
+_ABBREVIATED = {
+    "a": "year", "yr": "year", "mon": "month", "d": "day", "h": "hour", "hr": "hour",
+    "min": "minute", "s": "second", "sec": "second", "ms": "millisecond", "msec": "millisecond",
+}  # fmt: skip
+_MONTHS_IN = {"month": 1, "year": 12}
 #: CDO's absolute time axes, and the unit that their last digits count.
 _DIGITS = {"day as %Y%m%d.%f": "day", "month as %Y%m.%f": "month", "year as %Y.%f": "year"}
 _REAL_WORLD = ("standard", "gregorian", calendars.GREGORIAN)
@@ -68,7 +72,7 @@ class TimeUnits:
             return None
         unit = re.split("[_ ]", count[1].lower())[-1]
         unit = unit.removesuffix("s") if len(unit) > 2 else unit
-        return cls(unit, _reference_date(count[2]), calendar, text)
+        return cls(_ABBREVIATED.get(unit, unit), _reference_date(count[2]), calendar, text)
 
     @property
     def months(self) -> int:
@@ -87,7 +91,7 @@ class TimeUnits:
         if zone:
             start += f"{'-+'[zone > 0]}{abs(zone) // 60:02}:{abs(zone) % 60:02}"
         unit = "day" if self.unit == "week" else self.unit
-        return {"units": f"{unit}{'s' * (len(unit) > 2)} since {start}", "calendar": self.calendar}
+        return {"units": f"{unit}s since {start}", "calendar": self.calendar}
 
     def reaches(self, numbers: Array) -> bool:
         """Whether dates can hold them. Geological times stay numbers."""
