@@ -145,3 +145,10 @@ def test_a_pattern_on_a_mesh_has_no_test(make):
 )
 def test_stations_and_tracks_keep_their_test(make):
     assert pattern_pvalue(make).notnull()
+
+
+def test_two_meshes_with_the_same_cell_numbers_are_refused():
+    y = places("cell").assign_coords(cell=np.arange(50))
+    assert xregr.corr(y, y[::-1]) == pytest.approx(1)
+    with pytest.raises(ValueError, match="different grids"):
+        xregr.corr(y, y.assign_coords(lon=y.lon + 50))

@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import xregr
-from tests.support import no_computing
+from tests.support import field, no_computing
 from xregr.labels.problem import Input
 from xregr.labels.storage import Storage
 
@@ -167,3 +167,30 @@ def test_values_unpacked_by_hand_are_not_unpacked_again(tmp_path, dtype, chunks)
 def test_ordinary_data_is_not_copied(tmp_path, attrs, decoding):
     data = xr.load_dataset(write(tmp_path / "a.nc", "f4", RAMP, attrs), mask_and_scale=decoding).v
     assert np.shares_memory(Input.of("v", data, "y").values.values, data.values)
+
+
+def test_a_range_survives_selecting_and_joining(tmp_path):
+    path = write(tmp_path / "a.nc", "f4", [*RAMP[:-1], 9999], {"valid_max": f4(100)})
+    for data in readings(path):
+        result = xregr.trend(xr.concat([data[2:9], data[9:]], "time")).compute()
+        assert (result.slope, result.n) == (pytest.approx(1), 17)
+
+
+def test_one_files_packed_range_does_not_mask_the_next_file(tmp_path):
+    step, paths = 9.1 / 60000, [tmp_path / "a.nc", tmp_path / "b.nc"]
+    for path, offset in zip(paths, (4.5, 14.5), strict=True):
+        attrs = {"scale_factor": step, "add_offset": offset, "valid_range": i2([-30000, 30000])}
+        write(path, "i2", np.rint((RAMP[:10] - 4.5) / step), attrs)
+    with xr.open_mfdataset(paths, combine="nested", concat_dim="time") as joined:
+        data = joined.v.assign_coords(time=2000 + RAMP)
+        assert xregr.trend(data[8:14]).n == 6
+        assert xregr.trend(data.compute()).n == 20
+
+
+def test_a_map_leaves_out_what_is_missing():
+    pyplot = pytest.importorskip("matplotlib.pyplot")
+    raw = field(1, gaps=0)[0].copy(data=np.arange(12, dtype="i2").reshape(3, 4))
+    drawing = raw.assign_attrs(_FillValue=i2(11), scale_factor=0.5).regr.plot.map()
+    drawn = drawing.axes[0].collections[0].get_array()
+    pyplot.close("all")
+    assert (drawn.count(), drawn.max()) == (11, 5)

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from xregr.labels.dims import horizontal, read_now
+from xregr.labels.dims import horizontal, read_now, spatial_dims
 from xregr.stats.statistic import Array
 from xregr.time.dims import time_dim
 
@@ -121,7 +121,7 @@ def require_same_places(y: xr.DataArray, x: xr.DataArray) -> None:
 def _require_same_positions(
     y: xr.DataArray, x: xr.DataArray, mine: Hashable, theirs: Hashable
 ) -> None:
-    """Curvilinear grids and unnamed stations pair by number, which says nothing of place."""
+    """Curvilinear grids, meshes and unnamed stations pair by number, and not by place."""
     a, b = _fixed(y, mine), _fixed(x, theirs)
     if not a.ndim or set(a.dims) != set(b.dims):
         return
@@ -129,7 +129,8 @@ def _require_same_positions(
         return
     for dim in a.dims:
         if dim in y.indexes and dim in x.indexes:
-            if a.ndim == 1 or not x.indexes[dim].is_unique:
+            named = a.ndim == 1 and (dim in (mine, theirs) or dim not in spatial_dims(y))
+            if named or not x.indexes[dim].is_unique:
                 return
             found = x.indexes[dim].get_indexer(y.indexes[dim])
             if not y.indexes[dim].equals(x.indexes[dim]):

@@ -68,6 +68,13 @@ class Storage:
     def packed(self) -> bool:
         return self.scale is not None or self.offset is not None
 
+    @property
+    def fitted(self) -> bool:
+        """Whether the scale was computed from the data's range, and is no chosen round number."""
+        scale = abs(float(self.scale or 1))
+        short = (math.isclose(n, float(f"{n:.3g}"), rel_tol=2e-7) for n in (scale, 1 / scale))
+        return self.stored.kind != "f" and math.frexp(scale)[0] != 0.5 and not any(short)
+
     def decode(self, values: Array, overwrite: bool = False) -> Array:
         """Floats, with NaN for the missing. With `overwrite`, in the same memory if they fit."""
         values = np.asarray(values)
@@ -112,17 +119,12 @@ class Storage:
         return [code] if limits.min <= code <= limits.max else []
 
     def _spans_default(self, fills: list[Any]) -> bool:
-        """Whether the packing spreads the data over all integers, netCDF's default fill included.
-
-        Then its scale was computed from the data's range, where otherwise it is a round number
-        that someone chose, or else it puts zero on that very integer.
-        """
+        """Whether the packing spreads the data over all integers, the default fill included."""
         least = np.iinfo(self.stored).min
         if not self.scale or any(fill != least for fill in fills):
             return False
         steps_from_zero = (least + 1) + float(self.offset or 0) / float(self.scale)
-        at_zero = least < 0 and -0.5 < steps_from_zero < 1.5
-        return at_zero or not _is_round(abs(float(self.scale)))
+        return self.fitted or (least < 0 and -0.5 < steps_from_zero < 1.5)
 
     def _valid_range(self, attrs: Attrs) -> tuple[float, float]:
         both = _numbers(attrs, "valid_range")
@@ -159,9 +161,3 @@ def _numbers(attrs: Attrs, name: str) -> list[Any]:
     except (TypeError, ValueError):
         return []
     return [number for number in numbers if number == number]
-
-
-def _is_round(scale: float) -> bool:
-    """Whether it is a power of two, or it or its inverse has at most three digits."""
-    short = (math.isclose(n, float(f"{n:.3g}"), rel_tol=2e-7) for n in (scale, 1 / scale))
-    return math.frexp(scale)[0] == 0.5 or any(short)

@@ -108,7 +108,19 @@ def _left_to_do(values: xr.Variable) -> Storage:
     rule = Storage.of(written, applied | attrs, np.promote_types(dtype, np.float32))
     # xarray compares in the attribute's own type, and so misses the fills that differ in that.
     gone = {fill for name in FILLS if name not in attrs for fill in _listed(applied.get(name))}
-    return replace(rule, fills=tuple(f for f in rule.fills if f not in gone)).after_unpacking()
+    # Each of the files that xarray has joined may have had a packing, and so a range, of its own.
+    valid = UNBOUNDED if rule.valid != UNBOUNDED and rule.fitted and _joined(values) else rule.valid
+    fills = tuple(fill for fill in rule.fills if fill not in gone)
+    return replace(rule, fills=fills, valid=valid).after_unpacking()
+
+
+def _joined(values: xr.Variable) -> bool:
+    in_one_file = np.prod(values.encoding.get("original_shape", values.shape))
+    return values.size > in_one_file or _went_through(values, ("concatenate-",))
+
+
+def _went_through(values: xr.Variable, steps: tuple[str, ...]) -> bool:
+    return bool(values.chunks) and any(str(n).startswith(steps) for n in values.data.dask.layers)
 
 
 def _listed(attribute: Any) -> list[Any]:
@@ -118,7 +130,7 @@ def _listed(attribute: Any) -> list[Any]:
 def _range_applies(values: xr.Variable, rule: Storage) -> bool:
     """False if no value lies outside it, or if arithmetic in place (``-=``) has outdated it."""
     if values.chunks is not None:
-        return not any(str(step).startswith(_ARITHMETIC) for step in values.data.dask.layers)
+        return not _went_through(values, _ARITHMETIC)
     if rule.packed or values.dtype.kind != "f" or not values.size:
         return True
     numbers, (low, high) = values.values, rule.valid

@@ -116,8 +116,9 @@ def _picked(data: xr.DataArray | xr.Dataset, statistic: Any, variable: Hashable)
                 return _replicates(own, statistic)
             data = chosen(own.data_vars, statistic, "statistic")
     assert isinstance(data, xr.DataArray)
-    values = Input.of(data.name, data, "The data").masked()
-    values.attrs = {"long_name": text.title_of(data), "units": units_of(data.attrs)}
+    item = Input.of(data.name, data, "The data")
+    values = item.masked()
+    values.attrs = {"long_name": text.title_of(data), "units": item.units}
     return xr.Dataset({"values": values})
 
 

@@ -9,9 +9,10 @@ import xarray as xr
 
 from xregr.labels.datasets import helpers
 from xregr.labels.options import Data
+from xregr.labels.problem import Input
 from xregr.labels.results import by_response
 from xregr.labels.units import power, ratio, units_of
-from xregr.labels.values import require_numeric
+from xregr.labels.values import without_storage
 from xregr.plots import text
 from xregr.verbs.significance import significant
 
@@ -101,14 +102,15 @@ def estimates(
 def _picked(own: xr.Dataset, statistic: str | None) -> xr.Dataset:
     tested = next((name for name in _TESTED if name in own), None)
     values = chosen(own.data_vars, statistic or tested, "statistic")
-    require_numeric(values, "The result")
+    item = Input.of(values.name, values, "The result")
     if not values.size:
         raise ValueError(f"The result is empty: {dict(values.sizes)}. Check the selection.")
     companions = ["pvalue", "ci_low", "ci_high"] if values.name == tested else []
     if values.name in ("rvalue", "tau") and not companions and "predictor" not in own.dims:
         companions = ["pvalue"]
     kept = {name: own[name] for name in companions if name in own and own[name].dims == values.dims}
-    value = values.astype(float).assign_attrs(values.attrs, long_name=text.title_of(values))
+    value = values.copy(data=item.masked().astype(float).data)
+    value.attrs = without_storage(item.attrs) | {"long_name": text.title_of(values)}
     response_units = units_of(own["intercept"].attrs) if "intercept" in own else None
     per_term = values.name in ("slope", "stderr", "ci_low", "ci_high")
     raw = per_term and "standardized" not in value.attrs["long_name"]
