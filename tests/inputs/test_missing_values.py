@@ -74,6 +74,8 @@ def stored_variables(draw):
         "add_offset": 273.15,
     }
     attrs |= {name: value for name, value in optional.items() if draw(st.booleans())}
+    if unsigned and any(name.startswith("valid") for name in attrs):
+        attrs["_FillValue"] = optional["_FillValue"]  # Some versions of netCDF4 fail without it.
     # netCDF4 masks the default fill of bytes, against its conventions, and misses it if unsigned.
     unwritten = "_FillValue" in attrs or not (unsigned or dtype.itemsize == 1)
     return dtype, [*pool, *[None] * unwritten], attrs

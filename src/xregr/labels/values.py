@@ -56,7 +56,7 @@ def decoded(values: xr.Variable) -> tuple[xr.Variable, float]:
 
     The kernels skip that value as they go, which costs far less than masking it first.
     """
-    if values.dtype.kind == "f" and not values.encoding and values.attrs.keys().isdisjoint(FILLS):
+    if _ordinary_floats(values):
         return values, DEFAULT_FILL
     rule = _left_to_do(values)
     if rule.valid != UNBOUNDED and not _range_applies(values, rule):
@@ -85,6 +85,17 @@ def masked(values: xr.Variable, fill: float) -> xr.Variable:
 def without_storage(attrs: Any) -> dict[Hashable, Any]:
     """The attributes that still hold once values are decoded."""
     return {name: value for name, value in attrs.items() if name not in STORAGE_ATTRS}
+
+
+def _ordinary_floats(values: xr.Variable) -> bool:
+    """The commonest case, with nothing to decode."""
+    encoding = values.encoding
+    return (
+        values.dtype.kind == "f"
+        and values.dtype == encoding.get("dtype", values.dtype)
+        and values.attrs.keys().isdisjoint(STORAGE_ATTRS)
+        and encoding.keys().isdisjoint((*PACKING, "missing_value"))
+    )
 
 
 def _left_to_do(values: xr.Variable) -> Storage:
