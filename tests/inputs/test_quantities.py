@@ -2,6 +2,7 @@
 
 import numpy as np
 import pint
+import pint_xarray  # noqa: F401  (registers the accessor)
 import pytest
 import xarray as xr
 from cf_units import Unit
@@ -67,3 +68,18 @@ def test_flags_are_no_responses_but_may_be_predictors():
     assert "quality_slope" not in xregr.trend(data)
     assert xregr.fit(field(seed=2), data).predictor.values.tolist() == ["tas", "quality"]
     assert "flag_values" not in xregr.anomalies(flag).attrs
+
+
+def with_units_on_coordinates(seed=0):
+    data = field(seed=seed)
+    data.lat.attrs["units"] = data.lon.attrs["units"] = "degree"
+    return data.pint.quantify()
+
+
+@pytest.mark.filterwarnings("error::pint.UnitStrippedWarning")
+def test_a_map_of_a_quantity_names_its_units():
+    pyplot = pytest.importorskip("matplotlib.pyplot")
+    figure = with_units_on_coordinates()[0].regr.plot.map().axes[0].figure
+    texts = [text.get_text() for text in figure.findobj(pyplot.Text)]
+    pyplot.close("all")
+    assert any("kelvin" in text for text in texts)

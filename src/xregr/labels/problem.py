@@ -11,8 +11,9 @@ import numpy as np
 import xarray as xr
 
 from xregr.labels.options import Options
+from xregr.labels.quantities import plain_numbers
 from xregr.labels.units import units_of
-from xregr.labels.values import decoded, masked, plain_numbers, require_numeric
+from xregr.labels.values import decoded, masked, require_numeric
 from xregr.stats.statistic import DEFAULT_FILL, Array
 from xregr.time.axis import TimeAxis, numbered, time_axis
 

@@ -1,4 +1,4 @@
-"""An input's values as plain real numbers, and what marks the missing ones.
+"""An input's values, checked, and what marks the missing ones.
 
 `storage` holds the rules. This finds how much of them xarray or the user has applied already.
 """
@@ -11,11 +11,8 @@ import numpy as np
 import xarray as xr
 
 from xregr.labels.storage import FILLS, PACKING, RANGES, STORAGE_ATTRS, UNBOUNDED, Storage
-from xregr.labels.units import power, product
 from xregr.stats.statistic import DEFAULT_FILL
 
-#: numpy's names for the units in which files give durations.
-_DURATIONS = {"days": "D", "hours": "h", "minutes": "m", "seconds": "s", "milliseconds": "ms"}
 #: How dask names the steps that change units.
 _ARITHMETIC = ("add-", "sub-", "mul-", "truediv-", "pow-")
 
@@ -34,21 +31,6 @@ def require_numeric(data: xr.DataArray, role: str) -> None:
     }.get(kind, "Convert it with .astype(float).")
     name = role if data.name is None else f"{role} ({data.name!r})"
     raise TypeError(f"{name} must hold real numbers, not {data.dtype}. {advice}")
-
-
-def plain_numbers(values: xr.Variable) -> xr.Variable:
-    """A pint quantity or a duration as bare numbers, with its units as an attribute."""
-    # The public `data` would read a whole file, of which only a part may be needed.
-    if hasattr(quantity := values._data, "unit_items"):
-        factors = (power(name.removeprefix("delta_"), n) for name, n in quantity.unit_items())
-        numbers, units = quantity.magnitude, product(*factors)  # type: ignore[union-attr]
-    elif values.dtype.kind == "m":
-        units = values.encoding.get("units", "days")
-        units = units if units in _DURATIONS else "days"
-        numbers = values.data / np.timedelta64(1, _DURATIONS[units])  # type: ignore[call-overload]
-    else:
-        return values
-    return xr.Variable(values.dims, numbers, values.attrs | {"units": units}, values.encoding)
 
 
 def decoded(values: xr.Variable) -> tuple[xr.Variable, float]:

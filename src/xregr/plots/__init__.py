@@ -5,6 +5,7 @@ from functools import wraps
 from typing import Any, Concatenate, ParamSpec
 
 from xregr.labels.options import Data
+from xregr.labels.quantities import on_plain_coordinates
 from xregr.plots import checks, curves, distributions, fits, maps
 from xregr.plots.drawing import Drawing
 
@@ -18,7 +19,7 @@ def _method(
 ) -> Callable[Concatenate["Plots", _Arguments], Drawing]:
     @wraps(plot)
     def method(self: "Plots", /, *args: _Arguments.args, **kwargs: _Arguments.kwargs) -> Drawing:
-        return plot(self._data, *args, **kwargs)
+        return on_plain_coordinates(plot)(self._data, *args, **kwargs)
 
     return method
 
