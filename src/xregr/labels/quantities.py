@@ -1,6 +1,7 @@
 """Values that carry their own units: pint's quantities, and durations."""
 
 import functools
+import sys
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
@@ -38,7 +39,13 @@ def plain_coordinates(data: Any) -> Any:
         return {name: plain_coordinates(item) for name, item in data.items()}
     if not isinstance(data, xr.DataArray | xr.Dataset):
         return data
-    plain = {n: plain_numbers(c) for n, c in data.coords.variables.items() if _is_quantity(c)}
+    # Chunking leaves such an index on a coordinate that is no quantity any more.
+    indexed = [name for name, index in data.xindexes.items() if type(index).__name__ == "PintIndex"]
+    plain = {
+        name: plain_numbers(coordinate.to_base_variable())
+        for name, coordinate in data.coords.variables.items()
+        if name in indexed or _is_quantity(coordinate)
+    }
     return data.drop_vars(list(plain)).assign_coords(plain) if plain else data
 
 
@@ -47,6 +54,8 @@ def on_plain_coordinates(verb: _Function) -> _Function:
 
     @functools.wraps(verb)
     def call(*arguments: Any, **options: Any) -> Any:
+        if "pint" not in sys.modules:
+            return verb(*arguments, **options)
         return verb(*plain_coordinates(arguments), **plain_coordinates(options))
 
     return cast(_Function, call)
