@@ -31,6 +31,13 @@ def test_pint_quantities_give_results_with_units(verb):
             assert Unit(ours.units).convert(1.0, Unit(plain.units)) == pytest.approx(1)
 
 
+@pytest.mark.filterwarnings("error")
+def test_a_quantity_that_is_then_chunked():
+    slope = xregr.trend(quantified(field(), "K").chunk(time=20)).slope
+    assert_same(slope, xregr.trend(field()).slope)
+    assert slope.units == "kelvin year-1"
+
+
 @pytest.mark.parametrize(("units", "same"), [("degC", "K"), ("delta_degC", "K"), ("percent", "%")])
 def test_pints_names_are_written_for_udunits(units, same):
     slope = xregr.fit(field().assign_attrs(units="m"), quantified(field(seed=1), units)).slope

@@ -1,6 +1,7 @@
 """Values that carry their own units: pint's quantities, and durations."""
 
 import functools
+import operator
 import sys
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
@@ -19,9 +20,14 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 def plain_numbers(values: xr.Variable) -> xr.Variable:
     """A pint quantity or a duration as bare numbers, with its units as an attribute."""
     if _is_quantity(values):
-        quantity = values.data
+        quantity = numbers = values.data
+        if hasattr(quantity, "unit_items"):
+            numbers = quantity.magnitude
+        else:  # A dask array of quantities, which is what chunking one gives.
+            quantity = numbers._meta
+            numbers = numbers.map_blocks(operator.attrgetter("magnitude"), meta=quantity.magnitude)
         factors = (power(name.removeprefix("delta_"), n) for name, n in quantity.unit_items())
-        numbers, units = quantity.magnitude, product(*factors)
+        units = product(*factors)
     elif values.dtype.kind == "m":
         units = values.encoding.get("units", "days")
         units = units if units in _DURATIONS else "days"
@@ -63,4 +69,5 @@ def on_plain_coordinates(verb: _Function) -> _Function:
 
 def _is_quantity(values: xr.Variable) -> bool:
     # The public `data` would read a whole file, of which only a part may be needed.
-    return hasattr(values._data, "unit_items")
+    data = values._data
+    return hasattr(data, "unit_items") or hasattr(getattr(data, "_meta", None), "unit_items")
