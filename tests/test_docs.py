@@ -51,7 +51,7 @@ def test_the_notebook_runs_to_a_map(scratch):
     assert any("image/png" in output.get("data", {}) for output in last.outputs)
 
 
-@pytest.mark.parametrize("name", [name for name in VERBS if name != "open_index"])
+@pytest.mark.parametrize("name", [name for name in VERBS if not name.startswith("open_")])
 def test_the_accessor_shows_each_function(name):
     function, method = getattr(xregr, name), getattr(xr.DataArray(1).regr, name)
     parameters = list(inspect.signature(function).parameters)

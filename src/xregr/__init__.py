@@ -3,6 +3,7 @@
 from importlib.metadata import version
 
 from xregr.accessor import Regr
+from xregr.io.archives import open_archive
 from xregr.io.tables import open_index
 from xregr.verbs.align import align
 from xregr.verbs.comparison import anova, ttest
@@ -41,6 +42,7 @@ __all__ = [
     "lasso",
     "linregress",
     "logistic",
+    "open_archive",
     "open_index",
     "permutation_test",
     "predict",

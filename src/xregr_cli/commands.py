@@ -1,106 +1,54 @@
-"""The commands and their options. Nothing here may import xarray."""
+"""The commands. Nothing here may import xarray."""
 
+import atexit
+import contextlib
+import gc
 import re
 import signal
 import sys
-from collections.abc import Callable
-from pathlib import Path
+from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import click
 
-from xregr_cli.failures import Failure
+from xregr_cli import options as o
 
+_WHEN_IT_REPEATS = o.seasonal("on two years or more of sub-annual steps")
 
-def _together(*options: Callable[..., Any]) -> Callable[..., Any]:
-    def decorate(command: Any) -> Any:
-        for option in reversed(options):
-            command = option(command)
-        return command
-
-    return decorate
-
-
-def _choice(name: str, choices: str, text: str) -> Callable[..., Any]:
-    """An option whose first choice is the default."""
-    words = choices.split()
-    return click.option(name, type=click.Choice(words), default=words[0], help=text)
-
-
-def _seasonal(default: str) -> Callable[..., Any]:
-    text = f"Fit the seasonal cycle with the rest.  [default: {default}]"
-    return click.option("--seasonal/--no-seasonal", default=None, help=text)
-
-
-def _lags(context: click.Context, option: click.Parameter, text: str | None) -> Any:
-    if text is None:
-        return None
-    if span := re.fullmatch(r"([-+]?\d+):([-+]?\d+)", text):
-        if lags := list(range(int(span[1]), int(span[2]) + 1)):
-            return lags
-    elif re.fullmatch(r"[-+]?\d+(,[-+]?\d+)*", text):
-        return [int(lag) for lag in text.split(",")] if "," in text else int(text)
-    raise click.BadParameter(f"{text!r} is not like 3, 0,3,6 or -12:12.")
-
-
-_FILE = click.Path(dir_okay=False, readable=False, path_type=Path)
-
-_files = _together(
-    click.argument("files", nargs=-1, required=True),
-    click.option("-o", "--output", type=_FILE, required=True, help="The NetCDF file to write."),
-    click.option("--overwrite", is_flag=True, help="Replace the output if it exists."),
-    click.option(
-        "--var", multiple=True, metavar="NAME", help="A variable to work on.  [default: all fields]"
+#: For each command: its verb, its help, and the options that not all commands have.
+_COMMANDS = {
+    "trend": (
+        "trend",
+        "The trend in each cell, with its errors and p-value.",
+        [o.PER, o.LINE, o.DEGREE, _WHEN_IT_REPEATS, *o.TESTING],
     ),
-    click.option(
-        "--period",
-        nargs=2,
-        metavar="START END",
-        help="Years, months or days, ends included: 1981 2010-06.",
+    "fit": (
+        "fit",
+        "Regress each cell on a predictor, or on several --on.",
+        [*o.PREDICTORS, o.LINE, o.DEGREE, o.seasonal("off"), *o.TESTING],
     ),
-    click.option("--lat", nargs=2, type=float, metavar="SOUTH NORTH", help="A band of latitudes."),
-    click.option("--lon", nargs=2, type=float, metavar="WEST EAST", help="Longitudes, eastwards."),
-)
-_predictors = _together(
-    click.option(
-        "--on",
-        multiple=True,
-        required=True,
-        metavar="FILE[:NAME]",
-        help="The predictor: an index table, NetCDF or Zarr, and its column or variable.",
+    "corr": (
+        "corr_test",
+        "Correlate each cell with a predictor, with a p-value.",
+        [*o.PREDICTORS, o.COEFFICIENT, o.DETREND, o.seasonal("off"), *o.TESTING],
     ),
-    click.option(
-        "--missing", multiple=True, type=float, help="A missing-value code in the index tables."
+    "detrend": (
+        "detrend",
+        "The record less its trend. The seasonal cycle stays.",
+        [o.DEGREE, o.KEEP_MEAN, _WHEN_IT_REPEATS],
     ),
-    click.option(
-        "--lag", metavar="STEPS", callback=_lags, help="How far it leads: 3, 0,3,6 or -12:12."
-    ),
-)
-_testing = _together(
-    click.option("--by", metavar="GROUP", help="A result for each month, season or other group."),
-    _choice("--errors", "auto iid ar1 hc3 hac", "auto allows for serial correlation."),
-    click.option(
-        "--alpha",
-        type=click.FloatRange(0, 1, min_open=True, max_open=True),
-        default=0.05,
-        help="The level of the significance mask.",
-    ),
-    click.option(
-        "--fdr/--no-fdr", default=True, help="Control the mask's false discovery rate over the map."
-    ),
-    click.option("--plot", type=_FILE, help="Also draw the map, as PNG, PDF or SVG."),
-)
-_running = _together(
-    click.option(
-        "--workers",
-        type=click.IntRange(min=1),
-        metavar="N",
-        help="Chunks to work on at once.  [default: the cores, up to 4]",
-    ),
-    click.option("--scheduler", metavar="ADDRESS", help="Run on this dask cluster instead."),
-    click.option("-q", "--quiet", is_flag=True, help="Show no progress and no summary."),
-)
-_line = _choice("--method", "ols theil-sen", "Least squares, or Sen's slope.")
+    "anomalies": ("anomalies", "The record less its seasonal cycle.", [o.REFERENCE, o.DETREND]),
+}
+#: The library's arguments that have an option of their own name, and the rest.
+_SPELLINGS = {
+    **{
+        str(option.name): option.opts[-1]
+        for _, _, own in _COMMANDS.values()
+        for option in [*o.FILES[3:], *own, o.MIN_COUNT]
+    },
+    "variables": "--var",
+}
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "show_default": True})
@@ -108,79 +56,79 @@ _line = _choice("--method", "ols theil-sen", "Least squares, or Sen's slope.")
 def main() -> None:
     """Trends, regressions and correlations of climate archives, of any size.
 
-    FILES are NetCDF files, quoted globs or Zarr stores, in any order, that join along time.
+    FILES are NetCDF or GRIB files, quoted globs, folders, Zarr stores or text tables, in any
+    order, that join along time.
     """
 
 
-@main.command()
-@_files
-@_choice("--per", "year day decade century", "The slope's unit of time.")
-@_line
-@_seasonal("on two years or more of sub-annual steps")
-@_testing
-@_running
-def trend(**options: Any) -> None:
-    """The trend in each cell, with its errors and p-value."""
-    _run("trend", options)
-
-
-@main.command()
-@_files
-@_predictors
-@_line
-@_seasonal("off")
-@_testing
-@_running
-def fit(**options: Any) -> None:
-    """Regress each cell on a predictor, or on several --on."""
-    _run("fit", options)
-
-
-@main.command()
-@_files
-@_predictors
-@_choice("--method", "pearson spearman kendall", "The coefficient.")
-@_seasonal("off")
-@_testing
-@_running
-def corr(**options: Any) -> None:
-    """Correlate each cell with a predictor, with a p-value."""
-    if len(options["on"]) > 1:
+def _run(verb: str, **options: Any) -> None:
+    if verb == "corr_test" and len(options["on"]) > 1:
         raise click.UsageError("corr takes one --on. Use fit for several predictors.")
-    _run("corr_test", options)
-
-
-@main.command()
-@_files
-@click.option("--degree", type=click.IntRange(min=1), default=1, help="Of the polynomial in time.")
-@click.option("--keep-mean", is_flag=True, help="Leave each cell's mean as it is.")
-@_seasonal("on two years or more of sub-annual steps")
-@_running
-def detrend(**options: Any) -> None:
-    """The record less its trend. The seasonal cycle stays."""
-    _run("detrend", options)
-
-
-def _run(verb: str, options: dict[str, Any]) -> None:
-    # A batch system ends a job with SIGTERM, which should clean up as Ctrl-C does.
-    previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        from xregr_cli import job
+        with _ending_as_on_ctrl_c(), _seldom_collecting():
+            from xregr_cli import job
 
-        job.run(verb, **options)
-    except KeyboardInterrupt:
-        click.echo(f"Error: interrupted, so {options['output']} was not written.", err=True)
+            job.run(verb, **options)
+    except KeyboardInterrupt as interruption:
+        cause = str(interruption) or f"{options['output']} was not written"
+        click.echo(f"Error: interrupted, so {cause}.", err=True)
         sys.exit(130)
     except MemoryError:
         raise click.ClickException("out of memory. Use fewer --workers, or a region.") from None
-    except (Failure, OSError, TypeError, ValueError) as error:
+    except (OSError, TypeError, ValueError) as error:
         raise click.ClickException(_as_options(" ".join(str(error).split()))) from error
+
+
+for _name, (_verb, _help, _own) in _COMMANDS.items():
+    _all = [*o.FILES, *_own, o.MIN_COUNT, *o.RUNNING]
+    main.add_command(click.Command(_name, callback=partial(_run, _verb), params=_all, help=_help))
+
+
+class _Interruption(KeyboardInterrupt):
+    """Python ignores the exit status if its own kind was raised in an `exec`, as imports run."""
+
+
+@contextlib.contextmanager
+def _ending_as_on_ctrl_c() -> Iterator[None]:
+    """A batch system ends a job with SIGTERM, and a lost terminal with SIGHUP, unless in nohup."""
+    received = []
+
+    def interrupt(number: int, frame: Any) -> None:
+        received.append(number)
+        raise _Interruption
+
+    with contextlib.ExitStack() as stack:
+        for name in ("SIGINT", "SIGTERM", "SIGHUP"):
+            number = getattr(signal, name, None)
+            if number and signal.getsignal(number) != signal.SIG_IGN:
+                stack.callback(signal.signal, number, signal.signal(number, interrupt))
+        try:
+            yield
+        except Exception as error:
+            if received:  # An import that is interrupted raises other errors.
+                raise _Interruption from error
+            raise
+
+
+@contextlib.contextmanager
+def _seldom_collecting() -> Iterator[None]:
+    """Searching the libraries' own objects for garbage, again and at exit, slows the start."""
+    thresholds = gc.get_threshold()
+    gc.set_threshold(200_000)
+    try:
+        yield
     finally:
-        signal.signal(signal.SIGTERM, previous)
+        gc.set_threshold(*thresholds)
+        atexit.register(gc.freeze)
 
 
 def _as_options(message: str) -> str:
     """The library's advice, in the command line's spelling."""
     message = message.replace("seasonal=False", "--no-seasonal")
     message = message.replace("seasonal=True", "--seasonal").replace("column=", "--on FILE:NAME")
-    return re.sub(r"\b(by|errors|lag|method|missing|per)=", r"--\1=", message)
+    # An argument alone, as in "with time=.", loses its sign. One with a value keeps it.
+    return re.sub(
+        rf"(?<!\S)({'|'.join(_SPELLINGS)})=(?:(?=[.,:]?(?:\s|$))|())",
+        lambda found: _SPELLINGS[found[1]] + "=" * (found[2] is not None),
+        message,
+    )

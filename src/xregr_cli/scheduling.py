@@ -13,18 +13,20 @@ import dask.system
 from dask.array.core import slices_from_chunks
 from dask.diagnostics import ProgressBar
 
-from xregr_cli.failures import Failure, blaming
-from xregr_cli.readers import Readers
+from xregr.io.failures import FileError, blaming
 
 #: Each worker adds to the memory used, and more than these seldom read one disk faster.
 _MOST_WORKERS = 4
+#: Chunks that may lie finished on a cluster, besides one for each thread.
+_TICKETS = 3
+#: Seconds that a worker waits for a ticket, in case the command was killed.
+_PATIENCE = 300
 
 
 class Threads:
     def __init__(self, workers: int | None, progress: bool) -> None:
         self._workers = workers or min(dask.system.CPU_COUNT, _MOST_WORKERS)
         self._progress = progress
-        self.readers = Readers() if self._workers > 1 else None
 
     def compute(self, work: Sequence[Any]) -> Sequence[Any]:
         # Leaving the pool waits for running tasks, so that none writes after a failure.
@@ -36,14 +38,8 @@ class Threads:
         stores = da.store(list(sources), targets, lock=False, compute=False)
         self.compute(stores if isinstance(stores, tuple) else [stores])
 
-    def close(self) -> None:
-        if self.readers:
-            self.readers.close()
-
 
 class Cluster:
-    readers = None
-
     def __init__(self, address: str, progress: bool) -> None:
         with blaming("--scheduler", "A cluster needs distributed: pip install distributed"):
             import distributed
@@ -55,37 +51,78 @@ class Cluster:
     def compute(self, work: Sequence[Any]) -> Sequence[Any]:
         import distributed
 
-        futures = self._client.compute(list(work))
-        try:
+        with self._running(work) as futures:
             if self._progress:
                 with contextlib.redirect_stdout(sys.stderr):
                     distributed.progress(futures)
             return self._client.gather(futures)
-        except (distributed.KilledWorker, distributed.CancelledError) as error:
-            raise Failure(f"--scheduler {self._address}: {error}") from error
-        finally:
-            self._client.cancel(futures)
 
     def store(self, sources: Sequence[Any], targets: Any) -> None:
-        """Fetch each chunk and write it from here, as processes cannot share a NetCDF file."""
+        """Fetch each chunk and write it from here, as processes cannot share a NetCDF file.
+
+        A worker waits with each chunk for a ticket, and each chunk written frees one. Otherwise
+        the whole result would pile up on the cluster.
+        """
         import distributed
 
-        for source, target in zip(sources, targets, strict=True):
-            futures = self._client.compute(list(source.to_delayed().ravel()))
-            regions = dict(zip(futures, slices_from_chunks(source.chunks), strict=True))
-            for future in distributed.as_completed(futures):
-                target[regions[future]] = future.result()
-                future.release()
+        tickets = distributed.Queue(client=self._client)
+        chunks = [source.to_delayed(optimize_graph=False).ravel() for source in sources]
+        places = [
+            (target, region)
+            for source, target in zip(sources, targets, strict=True)
+            for region in slices_from_chunks(source.chunks)
+        ]
+        work = [dask.delayed(_in_turn)(chunk, tickets.name) for own in chunks for chunk in own]
+        for _ in range(_TICKETS):
+            tickets.put(0)
+        try:
+            with self._running(work) as futures:
+                pending = dict(zip(futures, places, strict=True))
+                for future in distributed.as_completed(futures):
+                    target, region = pending.pop(future)
+                    target[region] = future.result()
+                    future.release()
+                    tickets.put(0)
+        finally:
+            # After a failure, let go of the workers that still wait.
+            with contextlib.suppress(OSError):
+                for _ in range(sum(self._client.nthreads().values())):
+                    tickets.put(0)
+
+    @contextlib.contextmanager
+    def _running(self, work: Sequence[Any]) -> Iterator[list[Any]]:
+        import distributed
+
+        futures = self._client.compute(list(work))
+        try:
+            yield futures
+        except (distributed.KilledWorker, distributed.CancelledError) as error:
+            raise FileError(f"--scheduler {self._address}: {error}") from error
+        finally:
+            self._client.cancel(futures)
 
     def close(self) -> None:
         self._client.close()
 
 
+def _in_turn(chunk: Any, queue: str) -> Any:
+    import distributed
+
+    with contextlib.suppress(TimeoutError):
+        distributed.Queue(queue, distributed.get_client()).get(timeout=_PATIENCE)
+    return chunk
+
+
+Runner = Threads | Cluster
+
+
 @contextlib.contextmanager
-def started(workers: int | None, address: str | None, quiet: bool) -> Iterator[Threads | Cluster]:
+def started(workers: int | None, address: str | None, quiet: bool) -> Iterator[Runner]:
     if workers and address:
-        raise Failure("--workers is for this machine, and a cluster has its own. Drop one of them.")
+        raise ValueError("--workers is for this machine, and a cluster has its own. Drop one.")
     progress = sys.stderr.isatty() and not quiet
-    scheduler = Cluster(address, progress) if address else Threads(workers, progress)
-    with contextlib.closing(scheduler):
-        yield scheduler
+    if not address:
+        yield Threads(workers, progress)
+        return
+    with contextlib.closing(Cluster(address, progress)) as cluster:
+        yield cluster

@@ -14,43 +14,19 @@ import xarray as xr
 from numpy.testing import assert_allclose
 
 import xregr
-from tests.archives import record, result_of, run, write_years
-from tests.support import dates, series
-from xregr_cli import archive
+from tests.archives import (
+    assert_holds,
+    assert_refused,
+    result_of,
+    run,
+    with_time_bounds,
+    write_years,
+)
+from tests.cdo import needs_cdo
+from tests.support import dates
 
 COMMAND = [sys.executable, "-m", "xregr_cli"]
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals and terminals")
-
-
-@pytest.fixture
-def data():
-    return record()
-
-
-@pytest.fixture
-def files(data, tmp_path):
-    (tmp_path / "in").mkdir()
-    return write_years(data, tmp_path / "in")
-
-
-@pytest.fixture
-def table(tmp_path):
-    index = series(np.random.default_rng(5).normal(size=(2, 72))[0], dates(72, start="1999"), "a")
-    path = tmp_path / "index.csv"
-    xr.Dataset({"a": index, "b": index**2}).to_pandas().to_csv(path)
-    return path
-
-
-def assert_holds(saved, expected, rtol=1e-9):
-    for name, values in expected.data_vars.items():
-        assert_allclose(saved[f"tas_{name}"], values, rtol=rtol, atol=rtol, err_msg=name)
-
-
-def assert_refused(outcome, folder, *words):
-    assert outcome.exit_code != 0
-    (line,) = outcome.stderr.splitlines()
-    assert all(str(word) in line for word in words), line
-    assert not [path for path in folder.iterdir() if path.name.startswith((".xregr", "out"))]
 
 
 @pytest.mark.usefixtures("unjoined")
@@ -64,6 +40,8 @@ def assert_refused(outcome, folder, *words):
         ),
         ("--by season --workers 1", {"by": "season"}),
         ("--method theil-sen", {"method": "theil-sen"}),
+        ("--degree 2 --min-count 46", {"degree": 2, "min_count": 46}),
+        ("--window 30 --min-count 0.95", {"window": 30, "min_count": 0.95}),
     ],
 )
 def test_trend_equals_the_verb_whatever_the_order_of_files(flags, options, data, files, tmp_path):
@@ -92,6 +70,24 @@ def test_fit_and_corr_on_tables_and_fields(data, files, table, tmp_path):
     assert_holds(saved, data.regr.corr_test(a, method="spearman", seasonal=True))
     saved = result_of("corr", glob.parent, "--on", glob, "--lag", "1", folder=tmp_path)
     assert_holds(saved, data.regr.corr_test(data, lag=1))
+
+
+def test_given(data, files, table, tmp_path):
+    a, b = (xregr.open_index(table, column) for column in "ab")
+    saved = result_of(
+        "trend", *files, "--given", f"{table}:a", "--given", f"{table}:b", folder=tmp_path
+    )
+    assert_holds(saved, data.regr.trend(given=[a, b]))
+    flags = ["--on", f"{table}:a", "--given", f"{table}:b", "--detrend", "1"]
+    saved = result_of("corr", *files, *flags, folder=tmp_path)
+    assert_holds(saved, data.regr.corr_test(a, given=b, detrend=1))
+
+
+def test_anomalies(data, files, tmp_path):
+    saved = result_of(
+        "anomalies", *files, "--reference", "2000", "2002", "--detrend", "1", folder=tmp_path
+    )
+    xr.testing.assert_allclose(saved.tas, data.regr.anomalies(reference=(2000, 2002), detrend=1))
 
 
 def test_detrend_writes_the_record(data, tmp_path):
@@ -125,12 +121,6 @@ def test_packing_may_differ_between_files(format, data, tmp_path):
     assert_holds(result_of("trend", *paths, folder=tmp_path), stored.regr.trend())
 
 
-def test_compressed_files_are_read_by_processes(data, tmp_path, monkeypatch):
-    monkeypatch.setattr(archive, "CHUNK_VALUES", 0)
-    paths = write_years(data, tmp_path, [{"zlib": True, "chunksizes": (1, 4, 6)}])
-    assert_holds(result_of("trend", *paths, "--workers", "2", folder=tmp_path), data.regr.trend())
-
-
 @pytest.mark.filterwarnings("ignore::UserWarning")
 def test_a_zarr_store(data, tmp_path):
     data.to_dataset().chunk(time=10).to_zarr(
@@ -140,13 +130,7 @@ def test_a_zarr_store(data, tmp_path):
 
 
 def test_time_bounds_decide_the_months(data, table, tmp_path):
-    ends = dates(49, calendar="noleap")
-    stamped = data.assign_coords(time=ends[1:]).to_dataset()
-    stamped["time_bnds"] = (("time", "bnds"), np.column_stack([ends[:-1], ends[1:]]))
-    stamped.time.attrs["bounds"], stamped.time.encoding["units"] = (
-        "time_bnds",
-        "days since 2000-01-01",
-    )
+    stamped = with_time_bounds(data, at_end=True)
     stamped.to_netcdf(tmp_path / "y.nc")
     stamped.to_netcdf(tmp_path / "x.nc")
     saved = result_of("fit", tmp_path / "y.nc", "--on", f"{table}:a", folder=tmp_path)
@@ -201,7 +185,10 @@ def test_a_file_that_does_not_fit_is_named(change, cause, data, files, tmp_path)
         ("trend {in} --plot map.txt", ".png"),
         ("fit {in} --on {table}", "--on FILE:NAME"),
         ("fit {in} --on {table}:a --lag 500", "no overlap"),
-        ("trend {table}", "index.csv"),
+        ("trend {table}", "--var "),
+        ("trend {in} --sel plev=500", "--sel names"),
+        ("trend {in} --members variant_label", "--members from"),
+        ("trend {in} --time t", "--time,"),
     ],
 )
 def test_a_bad_request_gets_one_line(arguments, cause, files, table, tmp_path):
@@ -230,6 +217,7 @@ def test_a_full_disk_keeps_the_old_output(verb, files, tmp_path):
     result_of(verb, *files, folder=tmp_path)
     before = (tmp_path / "out.nc").read_bytes()
     arguments = [*COMMAND, verb, *files, "-o", tmp_path / "out.nc", "--overwrite"]
+    arguments.insert(1, "-B")  # The limit would cut bytecode short too.
     outcome = subprocess.run(arguments, preexec_fn=limit_file_size, capture_output=True, text=True)
     assert outcome.returncode == 1
     assert re.fullmatch(r"Error: \S*out.nc: .*disk full\?\n", outcome.stderr), outcome.stderr
@@ -238,21 +226,37 @@ def test_a_full_disk_keeps_the_old_output(verb, files, tmp_path):
 
 
 @posix_only
-@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("how", ["SIGINT", "SIGTERM", "SIGHUP"])
 def test_an_interruption_leaves_nothing(how, files, tmp_path):
     process = subprocess.Popen(
         [*COMMAND, "trend", *files, "-o", tmp_path / "out.nc"],
         stderr=subprocess.PIPE,
         text=True,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        preexec_fn=lambda: signal.signal(getattr(signal, how), signal.SIG_DFL),
     )
     while not list(tmp_path.glob(".xregr*")) and process.poll() is None:
         time.sleep(0.005)
     time.sleep(0.02)
-    process.send_signal(how)
+    process.send_signal(getattr(signal, how))
     assert re.fullmatch("Error: interrupted.*out.nc.*\n", process.communicate()[1])
     assert process.returncode == 130
     assert [path.name for path in tmp_path.iterdir()] == ["in"]
+
+
+@posix_only
+def test_a_rerun_removes_the_draft_of_a_killed_run_but_not_of_a_live_one(files, tmp_path):
+    with subprocess.Popen([*COMMAND, "trend", *files, "-o", tmp_path / "out.nc"]) as process:
+        while not list(tmp_path.glob(".xregr*/*")) and process.poll() is None:
+            time.sleep(0.005)
+        time.sleep(0.01)
+        process.send_signal(signal.SIGSTOP)
+        try:
+            result_of("trend", *files, folder=tmp_path)
+            assert len(list(tmp_path.glob(".xregr*"))) == 1
+        finally:
+            process.kill()
+    result_of("trend", *files, folder=tmp_path)
+    assert not list(tmp_path.glob(".xregr*"))
 
 
 @posix_only
@@ -276,7 +280,7 @@ def test_help_imports_no_xarray():
     assert not re.search("xarray|numpy", imports.stderr)
 
 
-@pytest.mark.skipif(not shutil.which("cdo"), reason="CDO is not installed")
+@needs_cdo
 @pytest.mark.parametrize(
     "flags",
     [
@@ -294,7 +298,7 @@ def test_cdo_reads_the_output(flags, files, table, tmp_path):
     assert_allclose(np.array(printed.split(), float), saved.tas_slope.values.ravel())
 
 
-@pytest.mark.skipif(not shutil.which("cdo"), reason="CDO is not installed")
+@needs_cdo
 def test_the_plain_trend_is_that_of_cdo(data, files, tmp_path):
     data.to_netcdf(tmp_path / "all.nc", encoding={"tas": {"_FillValue": 1e20}})
     subprocess.run(
@@ -305,7 +309,7 @@ def test_the_plain_trend_is_that_of_cdo(data, files, tmp_path):
 
 
 def test_the_readme_command(sample_data, tmp_path, monkeypatch):
-    readme = (Path(__file__).parents[1] / "README.md").read_text(encoding="utf-8")
+    readme = (Path(__file__).parents[2] / "README.md").read_text(encoding="utf-8")
     monkeypatch.chdir(tmp_path)
     shutil.copytree(sample_data, "sample_data")
     commands = re.findall(r"(?m)(?:^|&& |^ +)xregr ((?:trend|fit) .*?)(?: &&.*)?$", readme)
@@ -315,7 +319,3 @@ def test_the_readme_command(sample_data, tmp_path, monkeypatch):
         assert outcome.exit_code == 0
         assert outcome.stdout in readme
     assert Path("trend.png").read_bytes().startswith(b"\x89PNG")
-
-
-def test_an_output_named_as_a_zarr_store_is_refused(files, tmp_path):
-    assert_refused(run("trend", *files, "-o", tmp_path / "out.zarr"), tmp_path, "NetCDF", ".nc")

@@ -2,20 +2,21 @@
 
 import contextlib
 from collections.abc import Iterator
-from pathlib import Path
+
+DAMAGED = "The file may be truncated or damaged."
 
 
-class Failure(Exception):
-    """A fault in the input or the surroundings, already worded for the user."""
+class FileError(OSError, ValueError):
+    """A fault in a file or in what it holds, already worded for the user."""
 
 
 @contextlib.contextmanager
-def blaming(path: Path | str, advice: str = "") -> Iterator[None]:
+def blaming(path: object, advice: str = "") -> Iterator[None]:
     """Name this file in whatever goes wrong. The file libraries raise errors of every type."""
     try:
         yield
-    except (Failure, MemoryError):
+    except (FileError, MemoryError):
         raise
     except Exception as error:
         cause = str(getattr(error, "strerror", None) or error).rstrip(".")
-        raise Failure(f"{path}: {cause}. {advice}".strip()) from error
+        raise FileError(f"{path}: {cause}. {advice}".strip()) from error

@@ -1,0 +1,35 @@
+"""The arguments of `open_archive`, checked before any file is opened."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from xregr.io.archives.selection import Region
+from xregr.labels.options import is_integer, require_choice
+
+
+@dataclass(frozen=True)
+class Request:
+    variables: Sequence[str | int] = ()
+    period: Any = None
+    region: Region = field(default_factory=Region)
+    sel: Mapping[str, Any] = field(default_factory=dict)
+    time: str | None = None
+    members: str | None = None
+    duplicates: str = "error"
+    chunks: Any = None
+    missing: float | Sequence[float] | None = None
+    #: Pass over the options that these files have no use for, as a predictor's may not.
+    lenient: bool = False
+
+    def __post_init__(self) -> None:
+        require_choice("duplicates", self.duplicates, ("error", "first", "last"))
+        if not isinstance(self.sel, Mapping):
+            raise TypeError(f"sel must be a dict, such as {{'plev': 50000}}, not {self.sel!r}.")
+        sizes = self.chunks.values() if isinstance(self.chunks, Mapping) else None
+        if self.chunks not in (None, "series") and (
+            sizes is None or not all(is_integer(n) and (n > 0 or n == -1) for n in sizes)
+        ):
+            raise ValueError(
+                f"chunks must be 'series' or sizes such as {{'lat': 10}}, not {self.chunks!r}."
+            )

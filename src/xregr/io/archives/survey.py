@@ -1,0 +1,123 @@
+"""Goes through an archive's files, with one open at a time."""
+
+import contextlib
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from xregr.io.archives import headers
+from xregr.io.archives.contents import Contents, contents_of, visible
+from xregr.io.archives.frames import Frame
+from xregr.io.archives.parts import Part, part_of
+from xregr.io.archives.paths import Location, format_of
+from xregr.io.archives.request import Request
+from xregr.io.failures import FileError, blaming
+from xregr.io.tables import open_index
+
+
+@dataclass
+class Survey:
+    request: Request
+    parts: list[Part] = field(default_factory=list)
+    frames: dict[Any, Frame] = field(default_factory=dict)
+    #: The global attributes on which all files agree, and the history of the first.
+    attrs: dict[str, Any] = field(default_factory=dict)
+    _contents: dict[Any, Contents | None] = field(default_factory=dict)
+    _offered: dict[str, None] = field(default_factory=dict)
+    #: The first file of each kind that gave no field, and why.
+    _passed_over: list[tuple[Location, set[str], str]] = field(default_factory=list)
+
+    def add(self, location: Location) -> None:
+        open_table = partial(_open_table, request=self.request)
+        with headers.opened(location, open_table) as header, blaming(location):
+            kind = tuple((g, n, e.dims) for g, own in header.groups.items() for n, e in own.items())
+            if kind not in self._contents:
+                self._contents[kind] = self._classify(header)
+            if (contents := self._contents[kind]) is None:
+                return
+            entries, member = visible(header, contents.group), self._member(header)
+            if frame := self.frames.get((kind, member)):
+                frame.require_same(location, entries)
+            else:
+                self.frames[kind, member] = Frame(location, entries, contents, member)
+            self._agree(header.attrs)
+            self.parts.append(part_of(header, entries, contents, member))
+
+    def require_fields(self) -> None:
+        """A file may lack the fields, but not hold one without its time."""
+        found = {name for frame in self.frames.values() for name in frame.contents.fields}
+        for location, names, cause in self._passed_over:
+            if not found or found & names:
+                raise FileError(f"{location}: {cause}.")
+        first = next(iter(self.frames.values()))
+        found |= {name for frame in self.frames.values() for name in frame.variables}
+        for name in self.request.variables if format_of(first.location) != "table" else ():
+            if str(name).rpartition("/")[2] not in found:
+                raise FileError(f"{first.location}: {self._lacking(name)}.")
+
+    def _classify(self, header: headers.Header) -> Contents | None:
+        request, table = self.request, format_of(header.location) == "table"
+        names = {name for own in header.groups.values() for name in own}
+        time = request.time if request.time in names or not (request.lenient or table) else None
+        contents = contents_of(header, () if table else list(map(str, request.variables)), time)
+        if contents and contents.fields:
+            return contents
+        self._offered |= dict.fromkeys(contents.available if contents else ())
+        if contents and request.variables:
+            cause, names = self._lacking(request.variables[0]), set()
+        elif time and time not in names:
+            cause = f"it has no variable {time!r} for time=, only {sorted(names)}"
+        else:
+            cause = f"none of its variables {sorted(names)} lies along a time axis"
+            cause += "" if time else ". If one of them is the time, name it with time="
+        self._passed_over.append((header.location, names, cause))
+        return None
+
+    def _lacking(self, name: object) -> str:
+        offered = self._offered | {
+            n: None for f in self.frames.values() for n in f.contents.available
+        }
+        return f"it has no variable {name!r} along time, only {list(offered)}"
+
+    def _member(self, header: headers.Header) -> Any:
+        name = self.request.members
+        if name is None or (name not in header.attrs and self.request.lenient):
+            return None
+        if name not in header.attrs or np.size(label := header.attrs[name]) != 1:
+            raise ValueError(
+                f"it has no global attribute {name!r} that can tell members apart. Choose members= "
+                f"from {list(header.attrs)}"
+            )
+        return np.asarray(label).item()
+
+    def _agree(self, attrs: Any) -> None:
+        if not self.parts:
+            self.attrs = dict(attrs)
+        self.attrs = {
+            name: value
+            for name, value in self.attrs.items()
+            if name == "history" or (name in attrs and repr(value) == repr(attrs[name]))
+        }
+
+
+def open_column(path: Path, column: Any, missing: Any) -> xr.DataArray:
+    """Digits are a position, unless a column has them for its name."""
+    if isinstance(column, str) and column.isdecimal():
+        with contextlib.suppress(ValueError):
+            return open_index(path, column, missing=missing)
+        column = int(column)
+    return open_index(path, column, missing=missing)
+
+
+def _open_table(path: Path, request: Request) -> xr.Dataset:
+    columns: Sequence[Any] = request.variables or [None]
+    try:
+        series = [open_column(path, column, request.missing) for column in columns]
+        return xr.Dataset({column.name: column for column in series})
+    except ValueError as error:
+        raise FileError(str(error).replace("column=", "variables=")) from None

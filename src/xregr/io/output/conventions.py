@@ -1,0 +1,49 @@
+"""A result's attributes, as a file should hold them."""
+
+import datetime
+import json
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from xregr.io.archives.parts import PROVENANCE
+from xregr.io.references import without_dangling
+
+_ENCODING = ("units", "calendar", "bounds", "grid_mapping")
+#: These belong to one file, and would be false of another.
+_OF_ONE_FILE = ("tracking_id", "creation_date", "date_created", "uuid", "id")
+
+
+def for_file(result: xr.Dataset, source: xr.Dataset, command: str) -> xr.Dataset:
+    """With the source's provenance, and the command at the head of its history."""
+    now = datetime.datetime.now(datetime.UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+    history = f"{now}: {command}\n{_plain(source.attrs.get('history', ''))}".strip()
+    attrs = {name: source.attrs[name] for name in PROVENANCE if name in source.attrs}
+    attrs |= {name: value for name, value in result.attrs.items() if name not in _OF_ONE_FILE}
+    result = without_dangling(result)
+    result.attrs = _all_plain(attrs | {"Conventions": "CF-1.8", "history": history})
+    for variable in result.variables.values():
+        variable.attrs = _all_plain(variable.attrs)
+        variable.encoding = {k: v for k, v in variable.encoding.items() if k in _ENCODING}
+    return result
+
+
+def _all_plain(attrs: Mapping[Any, Any]) -> dict[Any, Any]:
+    return {name: _plain(value) for name, value in attrs.items()}
+
+
+def _plain(value: Any) -> Any:
+    """Zarr's attributes may be any JSON. NetCDF's are text, numbers, or a list of either."""
+    if isinstance(value, str | bytes | np.ndarray | np.number):
+        return value
+    items = value if isinstance(value, list | tuple) else [value]
+    numbers = all(
+        type(item) is not bool and isinstance(item, int | float | np.number) for item in items
+    )
+    if items and (
+        all(isinstance(i, str) for i in items) or (numbers and np.array(items).dtype != object)
+    ):
+        return value
+    return json.dumps(value, ensure_ascii=False, default=str)

@@ -1,0 +1,37 @@
+"""The attributes by which one variable names others."""
+
+import re
+from collections.abc import Collection, Hashable, Mapping
+from typing import Any
+
+import xarray as xr
+
+#: These list variables, and stay true if some are left out.
+_LISTS = ("ancillary_variables",)
+#: These need every variable that they name. In the last two a word before a colon is a role.
+_WHOLES = ("bounds", "climatology", "grid_mapping", "cell_measures", "formula_terms")
+
+
+def named_by(attrs: Mapping[Any, Any], attributes: Collection[str] = _WHOLES) -> list[str]:
+    names = []
+    for attribute in attributes:
+        if isinstance(text := attrs.get(attribute), str):
+            roles = attribute in _WHOLES[-2:]
+            names += re.findall(r"[^\s:]+", re.sub(r"\S+?:", " ", text) if roles else text)
+    return names
+
+
+def without_dangling(data: xr.Dataset) -> xr.Dataset:
+    """A copy that refers to no variable that it lacks, unless it declares that one external."""
+    data = data.copy()
+    known: set[Hashable] = {*data.variables, *str(data.attrs.get("external_variables", "")).split()}
+    for variable in data.variables.values():
+        for attrs in (variable.attrs, variable.encoding):
+            for attribute in attrs.keys() & {*_LISTS, *_WHOLES}:
+                names = named_by(attrs, [attribute])
+                if known.issuperset(names):
+                    continue
+                del attrs[attribute]
+                if attribute in _LISTS and (left := [name for name in names if name in known]):
+                    attrs[attribute] = " ".join(left)
+    return data

@@ -1,0 +1,46 @@
+"""Storage that is left to the format's own library."""
+
+import contextlib
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import xarray as xr
+
+from xregr.io.stores import netcdf
+from xregr.io.stores.store import Box, Store, grown, in_whole
+from xregr.stats.statistic import Array
+
+#: Values asked for at once: enough to outweigh the cost of a call.
+_PIECE_VALUES = 2**22
+
+
+@dataclass(frozen=True)
+class _Library:
+    read: Callable[[Box], Array]
+    pieces: Sequence[int]
+
+    def fetch(self, index: tuple[int, ...], box: Box) -> Array:
+        return self.read(in_whole(index, self.pieces, box))
+
+
+@contextlib.contextmanager
+def through_netcdf(address: netcdf.Address) -> Iterator[Store]:
+    with netcdf.dataset(address.path) as file:
+        variable = file[address.name]
+        chunks = stored_chunks(variable.chunking(), address.shape)
+        yield _Library(variable.__getitem__, grown(chunks, address.shape, _PIECE_VALUES))
+
+
+@contextlib.contextmanager
+def through_xarray(variable: xr.Variable, chunks: Sequence[int]) -> Iterator[Store]:
+    def read(box: Box) -> Array:
+        # A view may be of values that the engine keeps.
+        return np.require(variable[box].values, requirements=["WRITEABLE", "OWNDATA"])
+
+    yield _Library(read, grown(chunks, variable.shape, _PIECE_VALUES))
+
+
+def stored_chunks(chunking: object, shape: Sequence[int]) -> tuple[int, ...]:
+    """From what netCDF says of a variable. Values in one piece can be cut anywhere."""
+    return tuple(chunking) if isinstance(chunking, list) else (1,) * len(shape)
