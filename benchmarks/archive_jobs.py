@@ -1,72 +1,71 @@
-"""One job on an archive, in a process of its own: ``python -m benchmarks.archive_jobs DIR JOB``.
+"""One job in a process of its own: ``python -m benchmarks.archive_jobs JOB OUT FILE...``.
 
-It prints the seconds that the job took, without imports and the opening of the files.
+It prints the seconds from opening the files to the result, without imports and loading kernels.
 """
 
 import sys
 import time
-from pathlib import Path
 
-import dask
-import netCDF4
 import numpy as np
 import xarray as xr
+from click.testing import CliRunner
 
 import xregr
 from benchmarks.synthetic import index
+from xregr_cli.commands import main as command
 
 
-def idle_pass(y, _):
-    y.data.map_blocks(lambda block: np.zeros((1, 1, 1)), chunks=(1, 1, 1), dtype=float).compute()
+def opened(paths):
+    return xregr.open_archive(paths).tas
 
 
-def selected(y):
-    return y.sel(time=slice("1980-07-01", None), lat=slice(-80, 80))
+def polyfit(paths, _):
+    data = xr.open_zarr(paths[0]) if paths[0].endswith(".zarr") else xr.open_mfdataset(paths)
+    data.tas.polyfit("time", 1).compute()
 
 
-def rechunked(y):
-    return y.chunk(time=200)
+def idle_pass(paths, _):
+    field = opened(paths).data
+    field.map_blocks(lambda block: np.zeros((1, 1, 1)), chunks=(1, 1, 1), dtype=float).compute()
+
+
+def spearman(paths, _):
+    y = xregr.open_archive(paths, chunks="series").tas
+    xregr.corr(y, index(y), method="spearman").compute()
+
+
+def run_command(verb, paths, out, *options):
+    outcome = CliRunner().invoke(command, [verb, *paths, "-o", out, *options])
+    if outcome.exit_code:
+        raise RuntimeError(outcome.output)
+
+
+def on_a_cluster(paths, out):
+    from distributed import LocalCluster
+
+    settings = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
+    with LocalCluster(n_workers=2, **settings) as cluster:
+        run_command("detrend", paths, f"{out}.nc", "--scheduler", cluster.scheduler_address)
 
 
 JOBS = {
+    "polyfit": polyfit,
     "idle pass": idle_pass,
-    "corr": lambda y, _: xregr.corr(y, index(y)).compute(),
-    "fit": lambda y, _: xregr.fit(y, index(y)).compute(),
-    "plain trend": lambda y, _: xregr.trend(y, seasonal=False).compute(),
-    "trend": lambda y, _: xregr.trend(y).compute(),
-    "trend after sel": lambda y, _: xregr.trend(selected(y)).compute(),
-    "trend after chunk": lambda y, _: xregr.trend(rechunked(y)).compute(),
-    "detrend to NetCDF": lambda y, out: xregr.detrend(y).to_netcdf(out),
-    "detrend after sel to NetCDF": lambda y, out: xregr.detrend(selected(y)).to_netcdf(out),
-    "anomalies after chunk to Zarr": lambda y, out: to_zarr(xregr.anomalies(rechunked(y)), out),
-    "Spearman": lambda y, _: xregr.corr(y, index(y), method="spearman").compute(),
-    "idle pass after chunk": lambda y, _: idle_pass(rechunked(y), None),
-    "residuals to Zarr": lambda y, out: to_zarr(xregr.residuals(y, index(y)), out),
+    "plain trend": lambda paths, _: xregr.trend(opened(paths), seasonal=False).compute(),
+    "trend": lambda paths, _: xregr.trend(opened(paths)).compute(),
+    "fit": lambda paths, _: xregr.fit(y := opened(paths), index(y)).compute(),
+    "Spearman": spearman,
+    "detrend to NetCDF": lambda paths, out: run_command("detrend", paths, f"{out}.nc"),
+    "anomalies to Zarr": lambda paths, out: run_command("anomalies", paths, f"{out}.zarr"),
+    "detrend to NetCDF, on a cluster": on_a_cluster,
 }
 
 
-def to_zarr(result, out):
-    result.to_zarr(out, encoding={result.name: {"compressors": None}}, consolidated=False)
-
-
-def cluster():
-    from distributed import Client
-
-    return Client(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None)
-
-
-def main(folder, job, out):
-    job, _, setting = job.partition(", ")
-    if setting == "no chunk cache":
-        netCDF4.set_chunk_cache(0)
-    paths = sorted(Path(folder).iterdir())
-    y = xr.open_mfdataset(paths, combine="nested", concat_dim="time").tas
-    y["time"] = xr.date_range("1980-01-01", periods=y.sizes["time"], calendar="noleap")
-    xregr.trend(y[:800, :1, :1].copy(data=np.ones((min(len(y), 800), 1, 1))))  # Loads numba.
+def main(job, out, *paths):
+    xregr.trend(xregr.open_archive(paths[:3], lat=(-5, 5), lon=(0, 10))).compute()
     start = time.perf_counter()
-    with cluster() if setting == "on a cluster" else dask.config.set(num_workers=2):
-        JOBS[job](y, out)
-        print(time.perf_counter() - start)
+    JOBS[job](list(paths), out)
+    print(time.perf_counter() - start)
 
 
 if __name__ == "__main__":

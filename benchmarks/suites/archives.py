@@ -1,9 +1,13 @@
-"""Archives on disk: 40 plain yearly files of 365 x 180 x 360 float32, and 10 compressed ones.
+"""Archives on disk, against CDO and xarray: ``python -m benchmarks.suites.archives --help``.
 
-Needs CDO, and 12 GB in the folder for temporary files. Each job has a process of its own.
+Needs CDO, and three times the archive's size in the folder for temporary files. Each job has a
+process of its own, and the page cache is warm.
 """
 
+import argparse
 import contextlib
+import math
+import os
 import shutil
 import subprocess
 import sys
@@ -16,82 +20,89 @@ import psutil
 import xarray as xr
 
 import xregr
-from benchmarks.archive_files import link_repeatedly, write_archive
+from benchmarks.archive_files import LAYOUTS, write_archive
+from benchmarks.archive_jobs import JOBS
 from benchmarks.timing import best_time, seconds
 
-ONE_PASS = {"corr": 1.3, "fit": 1.3, "plain trend": 1.3, "trend": 2.5}
-BOUNDED = {
-    "plain": [
-        "trend after sel",
-        "idle pass after chunk",
-        "trend after chunk",
-        "detrend to NetCDF",
-        "detrend after sel to NetCDF",
-        "anomalies after chunk to Zarr",
-        "residuals to Zarr",
-        "Spearman",
-        "Spearman, on a cluster",
-    ],
-    "compressed": ["trend, no chunk cache"],
-    "ten times as long": ["plain trend", "trend"],
+TABLES = ("command", "library", "jobs", "graphs")
+#: The speed-ups over CDO to reach: with --no-seasonal, and without.
+COMMAND_TARGETS = {"compressed": (3, 2.5), "uncompressed": (3.5, 2.5)}
+LIBRARY_TARGETS = {"compressed": 20}
+MOST_GB = 1
+HEADERS = {
+    "command": "Archive | Job | Time | `cdo trend` | Speed-up | Target | Peak memory",
+    "library": "Archive | Job | Time | xarray's `polyfit` | Speed-up | Target | Peak memory",
+    "jobs": "Archive | Job | Time | Peak memory | On a quarter of the files",
 }
 
 
-def measure(command):
-    """Its output, its seconds, and the most gigabytes that it and its children held together."""
-    start, peak = time.perf_counter(), 0
-    with psutil.Popen(list(map(str, command)), stdout=subprocess.PIPE, text=True) as process:
-        while process.poll() is None:
-            with contextlib.suppress(psutil.Error):
-                family = [process, *process.children(recursive=True)]
-                peak = max(peak, sum(member.memory_info().rss for member in family))
-            time.sleep(0.02)
+class Runs:
+    def __init__(self, scratch, repeats):
+        self.out, self.repeats = scratch / "out", repeats
+        # An installed package has its bytecode compiled.
+        self.env = os.environ | {"PYTHONPYCACHEPREFIX": str(scratch / "bytecode")}
+        self.env.pop("PYTHONDONTWRITEBYTECODE", None)
+
+    def once(self, command):
+        """Its output, its seconds, and the most gigabytes that it and its children held."""
+        self.out.mkdir()
+        start, peak, words = time.perf_counter(), 0, list(map(str, command))
+        with psutil.Popen(words, stdout=subprocess.PIPE, text=True, env=self.env) as process:
+            family, looks = [process], 0
+            while process.poll() is None:
+                with contextlib.suppress(psutil.Error):
+                    if not (looks := (looks + 1) % 50):  # Listing them takes a while.
+                        family = [process, *process.children(recursive=True)]
+                    peak = max(peak, sum(member.memory_info().rss for member in family))
+                time.sleep(0.01)
+            took, printed = time.perf_counter() - start, process.stdout.read()
+        shutil.rmtree(self.out)
         if process.returncode:
-            raise RuntimeError(f"{command} failed")
-        return process.stdout.read(), time.perf_counter() - start, peak / 1e9
+            raise RuntimeError(f"{words[:6]} failed")
+        return printed, took, peak / 1e9
+
+    def whole(self, command):
+        return min(self.once(command)[1:] for _ in range(self.repeats))
+
+    def job(self, name, files, repeats=1):
+        command = [sys.executable, "-m", "benchmarks.archive_jobs", name, self.out / "a", *files]
+        runs = [self.once(command) for _ in range(repeats)]
+        return min((float(printed), peak) for printed, _, peak in runs)
 
 
-def library_job(folder, job):
-    out = folder.parent / "result"
-    printed, _, peak = measure([sys.executable, "-m", "benchmarks.archive_jobs", folder, job, out])
-    shutil.rmtree(out) if out.is_dir() else out.unlink(missing_ok=True)
-    return float(printed), peak
+def memory(peak):
+    return f"{peak:.2f} GB" + ", **missed**" * (peak > MOST_GB)
 
 
-def judged(value, limit, unit):
-    return f"{value:.2f}{unit}" + (", **missed**" if value > limit else "")
+def compared(took, peak, theirs, target):
+    if theirs is None:
+        return [seconds(took), "", "", "", memory(peak)]
+    verdict = f"{target}x" + ", **missed**" * (theirs / took < target) if target else ""
+    return [seconds(took), seconds(theirs), f"{theirs / took:.2f}x", verdict, memory(peak)]
 
 
-def library(root):
-    print("| Archive | Job | Time | In idle passes | Target | Peak memory | Target |")
-    print("|---|---|---|---|---|---|---|")
-    for name, further in BOUNDED.items():
-        jobs = further
-        if name != "ten times as long":
-            idle, peak = min(library_job(root / name, "idle pass") for _ in range(2))
-            print(f"| {name} | idle pass | {seconds(idle)} | | | {peak:.2f} GB | |")
-            jobs = [*ONE_PASS, *further]
-        for job in jobs:
-            took, peak = library_job(root / name, job)
-            limit = None if job in further else ONE_PASS[job]
-            passes = f"{judged(took / idle, limit, 'x')} | {limit}x" if limit else "|"
-            bound = 2 if job.startswith("Spearman") else 1.2
-            memory = f"{judged(peak, bound, ' GB')} | {bound} GB"
-            print(f"| {name} | {job} | {seconds(took)} | {passes} | {memory} |", flush=True)
+def command_rows(runs, layout, files):
+    cdo = ["cdo", "-s", "trend", "-cat", "[", *files, "]", runs.out / "a.nc", runs.out / "b.nc"]
+    theirs = None if layout == "zarr" else runs.whole(cdo)[0]
+    targets = COMMAND_TARGETS.get(layout, (None, None))
+    for words, target in zip(("trend --no-seasonal", "trend"), targets, strict=True):
+        own = [sys.executable, "-m", "xregr_cli", *words.split(), "-o", runs.out / "a.nc"]
+        runs.once([*own, *files[:3]])  # Compiles.
+        yield f"`xregr {words}`", *compared(*runs.whole([*own, *files]), theirs, target)
 
 
-def command_line(root):
-    print("\n| Archive | `cdo trend` | `xregr trend --no-seasonal` | Speed-up | Target | Memory |")
-    print("|---|---|---|---|---|---|")
-    for name, target in {"plain": 2, "compressed": 1}.items():
-        files, out = sorted((root / name).iterdir()), root / "trend.nc"
-        cdo = ["cdo", "-s", "-O", "trend", "-cat", "[", *files, "]", root / "a.nc", root / "b.nc"]
-        own = [sys.executable, "-m", "xregr_cli", "trend", "--no-seasonal", *files, "-o", out]
-        theirs = min(measure(cdo)[1] for _ in range(2))
-        took, peak = min(measure([*own, "--overwrite"])[1:] for _ in range(2))
-        verdict = f"{target}x" + ("" if theirs / took >= target else ", **missed**")
-        row = [name, seconds(theirs), seconds(took), f"{theirs / took:.2f}x", verdict]
-        print(f"| {' | '.join(row)} | {judged(peak, 1, ' GB')} |", flush=True)
+def library_rows(runs, layout, files):
+    if layout in ("compressed", "zarr"):
+        own, (theirs, _) = runs.job("trend", files, runs.repeats), runs.job("polyfit", files)
+        yield "`open_archive`, `trend`", *compared(*own, theirs, LIBRARY_TARGETS.get(layout))
+
+
+def jobs_rows(runs, layout, files):
+    for job in [job for job in JOBS if job != "polyfit"] if layout == "compressed" else ():
+        (took, peak), (_, less) = (
+            runs.job(job, files[:count]) for count in (len(files), max(len(files) // 4, 2))
+        )
+        yield job, seconds(took), f"{peak:.2f} GB", f"{less:.2f} GB"
 
 
 def graphs():
@@ -103,17 +114,36 @@ def graphs():
         "trend": lambda: xregr.trend(y),
         "detrend": lambda: xregr.detrend(y),
     }
-    print()
     for name, job in jobs.items():
-        print(f"- Graph of `{name}` on 36,500 one-step chunks: {judged(best_time(job), 2, ' s')}")
+        print(f"- Graph of `{name}` on 36,500 one-step chunks: {seconds(best_time(job))}")
 
 
-def main():
+def main(layouts=tuple(LAYOUTS), tables=TABLES, gb=4.0, grid=(192, 384), repeats=3):
+    years = max(math.ceil(gb * 1e9 / (4 * 365 * math.prod(grid))), 2)
+    makers = {"command": command_rows, "library": library_rows, "jobs": jobs_rows}
+    rows = {table: [] for table in makers if table in tables}
     with tempfile.TemporaryDirectory() as scratch:
-        root = Path(scratch)
-        write_archive(root / "plain", 40, 180, 360, compressed=False)
-        write_archive(root / "compressed", 10, 180, 360, compressed=True)
-        link_repeatedly(root / "ten times as long", root / "plain", 10)
-        library(root)
-        command_line(root)
-    graphs()
+        runs = Runs(Path(scratch), repeats)
+        for layout in layouts if rows else ():
+            files = write_archive(Path(scratch, layout), layout, years, grid)
+            for table, found in rows.items():
+                for row in makers[table](runs, layout, files):
+                    found.append(f"| {' | '.join([layout, *row])} |")
+                    print(found[-1], file=sys.stderr)
+            shutil.rmtree(Path(scratch, layout))
+    print(f"{years} years of 365 x {grid[0]} x {grid[1]} values\n")
+    for table, found in rows.items():
+        rule = "|---" * (HEADERS[table].count("|") + 1)
+        print(f"| {HEADERS[table]} |", f"{rule}|", *found, "", sep="\n")
+    if "graphs" in tables:
+        graphs()
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__, argument_default=argparse.SUPPRESS)
+    parser.add_argument("--layouts", nargs="+", choices=LAYOUTS, help="by default all")
+    parser.add_argument("--tables", nargs="+", choices=TABLES, help="by default all")
+    parser.add_argument("--gb", type=float, help="the size as float32; by default 4")
+    parser.add_argument("--grid", type=int, nargs=2, help="by default 192 384")
+    parser.add_argument("--repeats", type=int, help="runs to take the best of; by default 3")
+    main(**vars(parser.parse_args()))
