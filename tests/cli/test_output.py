@@ -24,7 +24,7 @@ from xregr.io.output import csv as tables
 from xregr.io.output import zarr as stores
 from xregr_cli import job, scheduling
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*Zarr:UserWarning")
+pytestmark = pytest.mark.filterwarnings("ignore:.*Zarr")
 
 
 @pytest.mark.parametrize("flags", ["trend --by season", "trend --window 24", "detrend"])

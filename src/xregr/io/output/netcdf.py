@@ -62,6 +62,10 @@ def _for_cdo(result: xr.Dataset) -> xr.Dataset:
     if not cells:
         # CDO skips variables that have no grid at all.
         result = result.assign({name: f.expand_dims("cell", axis=-1) for name, f in fields.items()})
+    elif (time := time_dim(result)) is not None:
+        # It also needs time ahead of groups, lags and members.
+        deep = {name: f for name, f in fields.items() if f.ndim > 3 and time in f.dims[1:]}
+        result = result.assign({name: f.variable.transpose(time, ...) for name, f in deep.items()})
     for name, variable in result.variables.items():
         encoding = dict(variable.encoding)
         if variable.dtype.kind in "iu" and variable.dtype.itemsize == 8:
