@@ -20,7 +20,8 @@ def opened(paths):
 
 
 def polyfit(paths, _):
-    data = xr.open_zarr(paths[0]) if paths[0].endswith(".zarr") else xr.open_mfdataset(paths)
+    store = paths[0].endswith(".zarr")
+    data = xr.open_zarr(paths[0], consolidated=False) if store else xr.open_mfdataset(paths)
     data.tas.polyfit("time", 1).compute()
 
 

@@ -23,7 +23,8 @@ from xregr.io.archives import chunks
 
 @pytest.fixture
 def data():
-    return record()
+    with xr.set_options(keep_attrs=True):
+        yield record()
 
 
 def save(folder, **parts):
@@ -122,7 +123,7 @@ def test_a_step_repeated_within_a_file(data, tmp_path):
 
 
 def test_a_file_may_fill_a_gap_but_not_lie_between_steps(data, tmp_path):
-    data = data.assign_coords(time=dates(48, "6h"))
+    data = data.assign_coords(time=dates(48, "6h").as_unit("us"))
     save(tmp_path, a=data.drop_isel(time=[9, 10]), b=data[9:11])
     xr.testing.assert_equal(open_archive(tmp_path).tas, data)
     save(tmp_path, b=data.assign_coords(time=data.time + np.timedelta64(3, "h")))

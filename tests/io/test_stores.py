@@ -149,6 +149,19 @@ def test_the_checksum_of_a_large_chunk(tmp_path):
     assert_array_equal(read_directly(path), values)
 
 
+@pytest.mark.parametrize("dtype", ["f4", ">i2"])
+@pytest.mark.parametrize("fill", [None, 7])
+def test_absent_chunks_hold_the_fill_value_of_hdf5(dtype, fill, tmp_path):
+    path = write_hdf5(
+        tmp_path / "v.nc", numbers((4, 2, 3), dtype), chunks=(1, 2, 3), fillvalue=fill
+    )
+    with h5py.File(path, "a") as file:
+        file["v"].resize(2, axis=0)
+        file["v"].resize(4, axis=0)
+    assert_array_equal(read_directly(path)[2:], fill or 0)
+    assert_array_equal(read_directly(path), by_netcdf4(path))
+
+
 def test_absent_chunks_are_missing_in_a_file_that_does_not_fill(tmp_path):
     storage = {"chunksizes": (1, 2, 3), "fill_value": False}
     path = write(tmp_path / "v.nc", numbers((4, 2, 3)), steps=slice(0, 4, 3), **storage)
@@ -167,7 +180,7 @@ def test_absent_chunks_are_missing_in_a_file_that_does_not_fill(tmp_path):
 def test_other_storage_is_left_to_netcdf(storage, tmp_path):
     try:
         path = write(tmp_path / "v.nc", numbers((7, 5, 9)), fill_value=111, **storage)
-    except (RuntimeError, ValueError):
+    except (RuntimeError, netCDF4._netCDF4.NetCDF4MissingFeatureException):
         pytest.skip("this netCDF lacks the filter")
     assert_array_equal(xregr.open_archive(path).v, by_netcdf4(path))
     assert_array_equal(

@@ -7,13 +7,14 @@ import contextlib
 import functools
 import math
 import operator
+import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 from io import RawIOBase
 from typing import Any
 
-import h5py
 import numpy as np
+from h5py import h5d, h5f, h5fd, h5o, h5p, h5s, h5t
 
 from xregr.io.stores import engines
 from xregr.io.stores.netcdf import LOCK, Address
@@ -92,40 +93,53 @@ def _undoing() -> dict[int, Any]:
 def _layout(address: Address) -> _Layout | None:
     """None for storage that only HDF5 can read."""
     # h5py and netCDF4 may share one HDF5. Through a Python file they share none of its handles.
-    with LOCK, open(address.path, "rb") as bytes_, h5py.File(bytes_) as file:
-        stored = file.get(address.name)
-        # netCDF renames some variables, and pads those that end before their dimension does.
-        if getattr(stored, "shape", None) != address.shape or file.userblock_size:
-            return None
-        settings = stored.id.get_create_plist()
-        if stored.dtype.kind not in "iuf" or stored.id.get_type() != h5py.h5t.py_create(
-            stored.dtype
-        ):
-            return None
-        if not stored.chunks:
-            offset = stored.id.get_offset()
-            return None if offset is None else _Layout(stored.dtype, offset)
-        filters = tuple(settings.get_filter(i)[0] for i in range(settings.get_nfilters()))
-        small = math.prod(stored.chunks) * stored.dtype.itemsize < SMALLEST_CHUNK
-        if small or not all(number in _undoing() for number in filters):
-            return None
-        # HDF5 can misreport the chunks' places if only a later axis is unlimited.
-        misreported = stored.maxshape[0] is not None and stored.maxshape.count(None) == 1
-        if misreported or not hasattr(stored.id, "chunk_iter"):
-            return None
-        filled = settings.get_fill_time() != h5py.h5d.FILL_TIME_NEVER
-        unwritten = stored.fillvalue if filled else address.fill
-        return _Layout(stored.dtype, None, stored.chunks, _index(stored), filters, unwritten)
+    with LOCK, open(address.path, "rb") as stored:
+        # h5py's high level costs four times as much, which thousands of files would feel.
+        access = h5p.create(h5p.FILE_ACCESS)
+        access.set_fileobj_driver(h5fd.fileobj_driver, stored)
+        access.set_fclose_degree(h5f.CLOSE_STRONG)
+        with contextlib.closing(
+            h5f.open(os.fsencode(address.path), h5f.ACC_RDONLY, access)
+        ) as file:
+            return None if file.get_create_plist().get_userblock() else _layout_in(file, address)
 
 
-def _index(stored: h5py.Dataset) -> Array:
-    chunks = stored.chunks
-    grid = [-(-size // chunk) for size, chunk in zip(stored.shape, chunks, strict=True)]
+def _layout_in(file: h5f.FileID, address: Address) -> _Layout | None:
+    name = address.name.encode()
+    variable: Any = h5o.open(file, name) if name in file else None
+    # netCDF renames some variables, and pads those that end before their dimension does.
+    if getattr(variable, "shape", None) != address.shape:
+        return None
+    dtype, settings = variable.dtype, variable.get_create_plist()
+    if dtype.kind not in "iuf" or variable.get_type() != h5t.py_create(dtype):
+        return None
+    if settings.get_layout() != h5d.CHUNKED:
+        offset = variable.get_offset()
+        return None if offset is None else _Layout(dtype, offset)
+    chunks = settings.get_chunk()
+    filters = tuple(settings.get_filter(i)[0] for i in range(settings.get_nfilters()))
+    small = math.prod(chunks) * dtype.itemsize < SMALLEST_CHUNK
+    if small or not all(number in _undoing() for number in filters):
+        return None
+    # HDF5 can misreport the chunks' places if only a later axis is unlimited.
+    most = variable.get_space().get_simple_extent_dims(maxdims=True)
+    if most[0] != h5s.UNLIMITED and most.count(h5s.UNLIMITED) == 1:
+        return None
+    if not hasattr(variable, "chunk_iter"):  # It needs an HDF5 from 2023 or later.
+        return None
+    unwritten = np.array(address.fill).astype(dtype)
+    if settings.get_fill_time() != h5d.FILL_TIME_NEVER and settings.fill_value_defined():
+        settings.get_fill_value(unwritten)
+    return _Layout(dtype, None, chunks, _index(variable, chunks), filters, unwritten)
+
+
+def _index(variable: h5d.DatasetID, chunks: tuple[int, ...]) -> Array:
+    grid = [-(-size // chunk) for size, chunk in zip(variable.shape, chunks, strict=True)]
     index = np.zeros((*grid, 3), np.int64)
 
     def note(chunk: Any) -> None:
         place = tuple(map(operator.floordiv, chunk.chunk_offset, chunks))
         index[place] = chunk.byte_offset, chunk.size, chunk.filter_mask
 
-    stored.id.chunk_iter(note)
+    variable.chunk_iter(note)
     return index
