@@ -90,7 +90,7 @@ def run(
                 (result,) = runner.compute([result])
             if alpha is not None:
                 result = result.assign(result.regr.significant(alpha=alpha, fdr=fdr))
-            with blaming(output, drafts.FULL):
+            with blaming(output, drafts.FULL, (OSError, RuntimeError)):
                 _write(conventions.for_file(result, y, _command()), draft, runner)
         if plot:
             try:
@@ -108,5 +108,5 @@ def _command() -> str:
 
 
 def _write(result: xr.Dataset, draft: Path, runner: scheduling.Runner) -> None:
-    if targets := formats.begin(result, draft):
-        runner.store([result[name].data for name in targets], list(targets.values()))
+    if lazy := formats.begin(result, draft):
+        runner.store(*map(list, zip(*lazy, strict=True)))

@@ -46,6 +46,13 @@ def test_each_format_holds_the_same_also_chunk_by_chunk(flags, data, tmp_path, m
     assert_allclose(column, expected[name].values.ravel(), atol=1e-6)
 
 
+def test_time_comes_first_in_a_record_with_levels(tmp_path):
+    data = xr.concat([record(2) * level for level in range(24)], "lev")
+    data.to_netcdf(tmp_path / "in.nc")
+    saved = result_of("anomalies", tmp_path / "in.nc", folder=tmp_path)
+    xr.testing.assert_allclose(saved.tas, data.regr.anomalies().transpose("time", ...))
+
+
 def test_a_store_replaces_only_a_store_that_holds_no_input(files, tmp_path):
     (folder := tmp_path / "notes.zarr").mkdir()
     assert_refused(run("trend", *files, "-o", folder, "--overwrite"), tmp_path, "not a Zarr store")
@@ -94,12 +101,13 @@ def test_attributes_that_netcdf_cannot_hold_are_written_as_text(data, tmp_path):
         "g": 2**70,
     }
     texts = ["true", "null", '{"é": [1]}', '[1, "x"]', "[[1], [2]]", "[]", str(2**70)]
-    data.attrs |= odd
+    data.attrs |= odd | {"h/i": 1, "": 2, "_NCProperties": 3}
     data.lat.attrs |= odd
     data.to_dataset().assign_attrs(odd).to_zarr(tmp_path / "in.zarr")
     saved = result_of("detrend", tmp_path / "in.zarr", folder=tmp_path)
     for attrs in (saved.attrs, saved.tas.attrs, saved.lat.attrs):
         assert [attrs[name] for name in odd] == texts
+    assert saved.tas.attrs["h_i"] == 1
 
 
 @pytest.mark.parametrize("verb", ["trend", "anomalies"])

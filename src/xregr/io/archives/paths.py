@@ -11,6 +11,7 @@ Location = Path | str
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
 _ZARR_MARKS = ("zarr.json", ".zgroup")
+_OPENDAP = re.compile(r"https?://.*(dods|dap|\.nc)", re.IGNORECASE)
 #: For each format: what its files begin with, and their usual endings.
 _FORMATS = {
     "classic": ((b"CDF\x01", b"CDF\x02", b"CDF\x05"), ()),
@@ -30,7 +31,7 @@ def is_zarr(path: Path) -> bool:
 def format_of(location: Location) -> str:
     """A key of `_FORMATS`, "zarr", "table", or "other" for xarray to find an engine."""
     if isinstance(location, str):
-        return "other" if location.startswith("http") and ".zarr" not in location else "zarr"
+        return "other" if _OPENDAP.match(location) and ".zarr" not in location else "zarr"
     if location.is_dir():
         return "zarr"
     with location.open("rb") as file:

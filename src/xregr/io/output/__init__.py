@@ -37,8 +37,8 @@ def require_room(result: xr.Dataset, target: Path) -> None:
         )
 
 
-def begin(result: xr.Dataset, path: Path) -> dict[Any, Any]:
-    """Write all but the lazy fields, and give for each of those an array to assign its chunks to.
+def begin(result: xr.Dataset, path: Path) -> list[tuple[Any, Any]]:
+    """Write all but the lazy fields, and give each one's dask array with the array to assign it to.
 
     xarray's own writing of them collides on a cluster.
     """

@@ -2,6 +2,7 @@
 
 import datetime
 import json
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -10,6 +11,7 @@ import xarray as xr
 
 from xregr.io.archives.parts import PROVENANCE
 from xregr.io.references import without_dangling
+from xregr.labels.storage import STORAGE_ATTRS
 
 _ENCODING = ("units", "calendar", "bounds", "grid_mapping")
 #: These belong to one file, and would be false of another.
@@ -31,7 +33,12 @@ def for_file(result: xr.Dataset, source: xr.Dataset, command: str) -> xr.Dataset
 
 
 def _all_plain(attrs: Mapping[Any, Any]) -> dict[Any, Any]:
-    return {name: _plain(value) for name, value in attrs.items()}
+    """Under names that NetCDF allows. It keeps those with a leading underscore for itself."""
+    return {
+        re.sub(r"^\W|[/\x00-\x1f\x7f]|\s$", "_", name): _plain(value)
+        for name, value in attrs.items()
+        if name and (name[0] != "_" or name in STORAGE_ATTRS)
+    }
 
 
 def _plain(value: Any) -> Any:

@@ -19,7 +19,7 @@ def sizes(result: xr.Dataset) -> dict[Hashable, int]:
     return dict(_columns(result).sizes)
 
 
-def begin(result: xr.Dataset, path: Path) -> dict[Any, Any]:
+def begin(result: xr.Dataset, path: Path) -> list[tuple[Any, Any]]:
     columns = _columns(result)
     if columns.dims:
         table = columns.to_dataframe().reset_index()
@@ -32,7 +32,7 @@ def begin(result: xr.Dataset, path: Path) -> dict[Any, Any]:
     text = table.to_csv(index=False, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
     # Without its mark Excel misreads UTF-8.
     path.write_bytes(text.encode("utf-8" if text.isascii() else "utf-8-sig"))
-    return {}
+    return []
 
 
 def _columns(result: xr.Dataset) -> xr.Dataset:

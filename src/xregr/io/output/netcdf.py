@@ -27,7 +27,7 @@ class _Target:
             file[self.name][region] = values
 
 
-def begin(result: xr.Dataset, path: Path) -> dict[Any, Any]:
+def begin(result: xr.Dataset, path: Path) -> list[tuple[Any, Any]]:
     result = _for_cdo(result)
     lazy = {str(n): field for n, field in result.data_vars.variables.items() if field.chunks}
     rest = result.drop_vars(lazy)
@@ -38,7 +38,7 @@ def begin(result: xr.Dataset, path: Path) -> dict[Any, Any]:
             file.set_fill_off()
             for name, field in lazy.items():
                 _declare(file, name, field)
-    return {name: _Target(path, name) for name in lazy}
+    return [(field.data, _Target(path, name)) for name, field in lazy.items()]
 
 
 def _declare(file: Any, name: str, field: xr.Variable) -> None:

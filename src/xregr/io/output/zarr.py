@@ -27,17 +27,18 @@ class _Target:
         return str(self._array.store_path)
 
 
-def begin(result: xr.Dataset, path: Path) -> dict[Any, Any]:
+def begin(result: xr.Dataset, path: Path) -> list[tuple[Any, Any]]:
     import zarr
 
     result = result.copy()
-    lazy = {name: field for name, field in result.data_vars.variables.items() if field.chunks}
-    for field in lazy.values():
-        chunks = grown([1] * field.ndim, field.data.chunksize, _CHUNK_VALUES)
-        field.encoding["chunks"] = tuple(chunks)
-        field.data = da.empty(field.shape, dtype=field.dtype)
+    lazy = {name: field.data for name, field in result.data_vars.items() if field.chunks}
+    for name, array in lazy.items():
+        field = result.variables[name]
+        field.encoding["chunks"] = tuple(grown([1] * array.ndim, array.chunksize, _CHUNK_VALUES))
+        field.data = da.empty(array.shape, dtype=array.dtype, chunks=-1)
     with warnings.catch_warnings():
         # Of text and consolidated metadata, which xarray reads back but Zarr has yet to specify.
         warnings.filterwarnings("ignore", ".*Zarr.* specification")
         result.to_zarr(path, compute=False)
-    return {name: _Target(zarr.open_array(path, path=str(name), mode="r+")) for name in lazy}
+    opened = zarr.open_group(path, mode="r+")
+    return [(array, _Target(opened[str(name)])) for name, array in lazy.items()]
