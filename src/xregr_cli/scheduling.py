@@ -10,6 +10,7 @@ from typing import Any
 import dask
 import dask.array as da
 import dask.system
+import numpy as np
 from dask.array.core import slices_from_chunks
 from dask.diagnostics import ProgressBar
 
@@ -51,7 +52,8 @@ class Cluster:
     def compute(self, work: Sequence[Any]) -> Sequence[Any]:
         import distributed
 
-        with self._running(work) as futures:
+        futures = self._client.compute(list(work))
+        with self._running(futures):
             if self._progress:
                 with contextlib.redirect_stdout(sys.stderr):
                     distributed.progress(futures)
@@ -66,20 +68,19 @@ class Cluster:
         import distributed
 
         tickets = distributed.Queue(client=self._client)
-        chunks = [source.to_delayed(optimize_graph=False).ravel() for source in sources]
-        places = [
-            (target, region)
-            for source, target in zip(sources, targets, strict=True)
-            for region in slices_from_chunks(source.chunks)
-        ]
-        work = [dask.delayed(_in_turn)(chunk, tickets.name) for own in chunks for chunk in own]
         for _ in range(_TICKETS):
             tickets.put(0)
+        waiting = [array.map_blocks(_in_turn, tickets.name, meta=array) for array in sources]
+        places = {}
+        for array, target in zip(self._client.persist(waiting), targets, strict=True):
+            regions = slices_from_chunks(array.chunks)
+            for future in distributed.futures_of(array):
+                region = regions[np.ravel_multi_index(future.key[1:], array.numblocks)]
+                places[future] = target, region
         try:
-            with self._running(work) as futures:
-                pending = dict(zip(futures, places, strict=True))
-                for future in distributed.as_completed(futures):
-                    target, region = pending.pop(future)
+            with self._running(list(places)):
+                for future in distributed.as_completed(places):
+                    target, region = places[future]
                     target[region] = future.result()
                     future.release()
                     tickets.put(0)
@@ -90,12 +91,11 @@ class Cluster:
                     tickets.put(0)
 
     @contextlib.contextmanager
-    def _running(self, work: Sequence[Any]) -> Iterator[list[Any]]:
+    def _running(self, futures: list[Any]) -> Iterator[None]:
         import distributed
 
-        futures = self._client.compute(list(work))
         try:
-            yield futures
+            yield
         except (distributed.KilledWorker, distributed.CancelledError) as error:
             raise FileError(f"--scheduler {self._address}: {error}") from error
         finally:
