@@ -154,6 +154,15 @@ def test_a_field_that_lost_its_time_is_not_passed_over(data, tmp_path):
     save(tmp_path, a=data[:24], b=data[24].drop_vars("time"))
     with pytest.raises(ValueError, match=r"b.nc: .*time"):
         open_archive(tmp_path)
+    save(
+        tmp_path,
+        b=xr.Dataset(
+            {"tas": data[24].drop_vars("time"), "gmst": data[24:25, 1, 1].drop_vars(["lat", "lon"])}
+        ),
+    )
+    for variables in ("tas", None):
+        with pytest.raises(ValueError, match=r"b.nc.*'tas'"):
+            open_archive(tmp_path, variables)
 
 
 @pytest.mark.parametrize("format", ["NETCDF4", "NETCDF3_64BIT"])
@@ -189,6 +198,8 @@ def test_time_beside_year(data, tmp_path):
     assert_same(annual.regr.trend(), both.annual.regr.trend())
     save(tmp_path, a=data.assign_coords(year=data.time.dt.year))
     xr.testing.assert_equal(open_archive(tmp_path).tas.drop_vars("year"), data)
+    save(tmp_path, a=data[:12].assign_coords(year=2000), b=data[12:24].assign_coords(year=2001))
+    xr.testing.assert_equal(open_archive(tmp_path).tas, data[:24])
 
 
 def test_a_time_that_is_named(data, tmp_path):

@@ -18,6 +18,7 @@ from xregr.time.units import counts_dates
 Entries = Mapping[str, Entry]
 
 _LEAD = "forecast_period"
+_DATE_PARTS = ("year", "month", "day", "dayofyear", "hour")
 
 
 @dataclass(frozen=True)
@@ -106,9 +107,7 @@ def _classified(
             or [n for n in plain if entries[n].dims]
             or plain
         )
-    available = [
-        n for n in timed if n not in described and not _is_side_time(data.variables[n], dim)
-    ]
+    available = [n for n in timed if n not in described and not _is_side_time(n, data, dim)]
     fields = [n for n in timed if n in asked] if variables else available
 
     others = {d for d in data.dims if d != dim and is_time(data, d)}
@@ -118,7 +117,7 @@ def _classified(
         n
         for n, v in coords.items()
         if v.dims != (dim,)
-        and not _is_side_time(v, dim)
+        and not _is_side_time(n, data, dim)
         and (used.issuperset(v.dims) or not (variables or others.intersection(v.dims)))
     ]
     named = {n for by in [*fields, *grid] for n in named_by(entries[by].attrs)}
@@ -129,7 +128,7 @@ def _classified(
         if n not in (*timed, edges)
         and dim not in v.dims
         and (n in named or n in asked or not (variables or others.intersection(v.dims)))
-        and not _is_side_time(v, dim)
+        and not _is_side_time(n, data, dim)
     ]
     labels = [n for n in coords if n in entries and entries[n].dims == (dim,)]
     return Contents(group, str(name), dim, available, fields, labels, grid, constants)
@@ -158,7 +157,9 @@ def _places(data: xr.Dataset, dim: str) -> list[str]:
     return [str(n) for n in fixed if n in found or data.variables[n].dtype.kind in "SUOT"]
 
 
-def _is_side_time(variable: xr.Variable, dim: str) -> bool:
-    """Such as the start of a forecast, which may differ from file to file."""
+def _is_side_time(name: Hashable, data: xr.Dataset, dim: str) -> bool:
+    """Such as the year or the start of a forecast, which may differ from file to file."""
+    variable = data.variables[name]
     forecast = str(variable.attrs.get("standard_name")).startswith("forecast_")
-    return variable.dims in ((), (dim,)) and (forecast or counts_dates(variable.attrs))
+    dated = str(name).lower() in _DATE_PARTS or counts_dates(variable.attrs)
+    return variable.dims in ((), (dim,)) and (forecast or dated)

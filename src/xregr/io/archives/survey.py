@@ -69,7 +69,7 @@ class Survey:
             return contents
         self._offered |= dict.fromkeys(contents.available if contents else ())
         if contents and request.variables:
-            cause, names = self._lacking(request.variables[0]), set()
+            cause = self._lacking(request.variables[0])
         elif time and time not in names:
             cause = f"it has no variable {time!r} for time=, only {sorted(names)}"
         else:
