@@ -142,8 +142,8 @@ def test_names_and_units(read, heading, name, attrs, separator):
     ("text", "message"),
     [
         ("", "no table found"),
-        ("year,a,b\n2000,1,2", r"several columns .* column= .*\['a', 'b'\]"),
-        ("2000 1 2\n2001 3 4", "its own name in a header row"),
+        ("year,a,b\n2000,1,2", r"several columns .* column= .*1 'a' \(first value 1\), 2 'b'"),
+        ("2000 1 2\n2001 3 4", r"1 \(first value 1\), 2 \(first value 2\)"),
         ("year,x\n2000,1\n2001,2\n2000,3", "line 4: '2000' repeats the time on line 2"),
         (GRID + GRID, "line 3: '1999-01-01' repeats the time on line 1"),
         (f"{FULL}\n-99.99\n{FULL}", "line 2: '-99.99' has 1 fields"),
@@ -157,7 +157,7 @@ def test_names_and_units(read, heading, name, attrs, separator):
         ("date,x\n2001-02-30,1", "line 2: '2001-02-30' is not a date"),
         ("time,x\n2000.01,1\n2000.02,2", "line 2: '2000.01' may be a decimal year"),
         ("year,month,x\n2000,13,1", "line 2: '2000 13' is not a year and month"),
-        ("year,x\n2000,1\n2001*,2", r"line 3: '2001\*' is not a year"),
+        ("year,x\n2000,1\n2001p,2", "line 3: '2001p' is not a year"),
         ("year,x\n2000,1,5", "line 2: .* has 3 fields"),
         (yearly("1,234", 5), "line 2: '1,234' may have a decimal comma or a thousands"),
         (yearly("1,5", "1.234"), "line 3: '1.234' has a point"),
@@ -170,7 +170,7 @@ def test_refusals_name_the_file_and_the_cause(read, text, message):
 
 
 def test_unknown_column_lists_the_choices(read):
-    with pytest.raises(ValueError, match=r"named 'y'.*\['x'\]"):
+    with pytest.raises(ValueError, match=r"named 'y'.*1 'x'"):
         read(yearly(1), "y")
 
 

@@ -8,8 +8,9 @@ from pathlib import Path
 import numpy as np
 import xarray as xr
 
+from xregr.io.tables.headings import month_columns, time_kind
 from xregr.io.tables.table import Cell, Table, find_table
-from xregr.io.tables.times import month_grid, time_axis, time_order
+from xregr.io.tables.times import month_grid, time_axis, time_order, time_parts
 from xregr.io.tables.values import read_values
 
 __all__ = ["open_index"]
@@ -28,7 +29,7 @@ _UNITS = {
 
 def open_index(
     path: str | os.PathLike[str],
-    column: str | None = None,
+    column: str | int | None = None,
     *,
     missing: float | Sequence[float] | None = None,
 ) -> xr.DataArray:
@@ -39,8 +40,9 @@ def open_index(
     path : str or path-like
         A UTF-8 table: either a year and twelve months a row, as NOAA PSL publishes them, or
         one time step a row, with a date, year and month (and day), year or decimal year.
-    column : str, optional
-        The column to read, with or without its units. Needed if several hold values.
+    column : str or int, optional
+        The column to read: its name, with or without its units, or its position, counted from 0
+        with the time columns included. Needed if several hold values.
     missing : float or sequence of float, optional
         The numbers that mark missing values; ``[]`` for none. By default they are the code in
         a PSL footer, and codes such as -99.99 that lie far outside the record.
@@ -76,29 +78,53 @@ def open_index(
     return xr.DataArray(values[order], {"time": time[order]}, "time", name, attrs)
 
 
-def _series(table: Table, column: str | None) -> tuple[str, np.ndarray, list[Cell], list[Cell]]:
+def _series(
+    table: Table, column: str | int | None
+) -> tuple[str, np.ndarray, list[Cell], list[Cell]]:
     """Return the heading, the times, the cells that gave them, and the cells with the values."""
-    if table.months and column is None:
+    if month_columns(table.header) and column is None:
         return "", *month_grid(table)
-    time, stamps = time_axis(table)
-    position = _choose(table, column)
+    parts = time_parts(table)
+    time, stamps = time_axis(table, parts)
+    position = _choose(table, column, list(parts.values()))
     return table.header[position], time, stamps, table.column(position)
 
 
-def _choose(table: Table, column: str | None) -> int:
-    choices = {position: table.header[position] for position in table.value_columns()}
-    if not choices:
+def _choose(table: Table, column: str | int | None, times: list[int]) -> int:
+    header = table.header
+    numeric = [i for i in range(len(header)) if i not in times and table.holds_numbers(i)]
+    if not numeric:
         raise ValueError("no column of numbers beside the times. Check the file's separator.")
     if column is None:
-        found, problem = list(choices), "several columns hold values"
+        found = [i for i in numeric if not _only_describes(table, i, min(times))]
+        problem = "several columns hold values" if found else "no column is plainly the values"
     else:
-        found = [i for i, text in choices.items() if column in (text, _name_and_attrs(text)[0])]
+        found = [i for i in numeric if column in (header[i], _name_and_attrs(header[i])[0])]
+        found = found or [i for i in numeric if str(column) == str(i)]
         problem = f"{len(found) or 'no'} columns of numbers are named {column!r}"
+        if not isinstance(column, str):
+            problem = f"no column of values has the position {column!r}"
     if len(found) == 1:
         return found[0]
-    if len(set(choices.values())) < len(choices) or not any(choices.values()):
-        raise ValueError(f"{problem}. Give each column its own name in a header row.")
-    raise ValueError(f"{problem}. Pass column= with one of {list(choices.values())}.")
+    listed = ", ".join(_described(table, position) for position in numeric)
+    bare_months = len(header) > 13 and not any(header[1:])
+    advice = " If twelve of them are months, head them Jan to Dec." if bare_months else ""
+    raise ValueError(f"{problem}. Pass column= with a position or a name: {listed}.{advice}")
+
+
+def _only_describes(table: Table, position: int, first_time: int) -> bool:
+    """Other forms of the time, the row numbers that pandas and R write, and a station's number."""
+    constant = len(table.rows) > 1 and len({cell.text for cell in table.column(position)}) == 1
+    numbering = position == 0 and not table.header[0]
+    return (
+        bool(time_kind(table.header[position])) or numbering or (constant and position < first_time)
+    )
+
+
+def _described(table: Table, position: int) -> str:
+    name = f" {table.header[position]!r}" if table.header[position] else ""
+    first = next(cell.text for cell in table.column(position) if cell.text)
+    return f"{position}{name} (first value {first})"
 
 
 def _name_and_attrs(heading: str) -> tuple[str, dict[str, str]]:

@@ -2,27 +2,31 @@
 
 import csv
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-_MONTH_NAMES = (
-    "january february march april may june july august september october november december"
+from xregr.io.tables.headings import (
+    MONTH_NAMES,
+    MONTHS,
+    month_columns,
+    shows_format,
+    time_columns,
 )
-MONTHS = {
-    spelling: number
-    for number, name in enumerate(_MONTH_NAMES.split(), 1)
-    for spelling in (name, name[:3], name[:4])
-}
-# In the order in which a column is preferred as the time axis.
-_TIME_HEADINGS = {
-    "date": "date|datetime|timestamp",
-    "year": "years?|yr|yyyy",
-    "time": "time|dec(imal)?(year|date)|year(frac|month)|yyyymm(dd)?",
-    "month": "month|mon|mo|mm",
-    "day": "day|dy|dd",
-}
+
+#: A date that could be nothing else, wherever its column is.
+_FULL_DATE = re.compile(
+    r"(\d{4}[-/]\d\d?([-/]\d\d?)?|\d{4}\.\d\d?\.\d\d?|\d\d?[-/.]\w+[-/.]\d{4})([ T]\d.*)?"
+    r"|(1[6-9]|20)\d\d(0[1-9]|1[0-2])([0-2]\d|3[01])"
+    rf"|(\d\d? )?({'|'.join(MONTHS)})( \d\d?,?)? \d{{4}}",
+    re.IGNORECASE,
+)
 _CODE = re.compile(r"-\d+\.?\d*|9{2,}\.?[90]*")
 _NUMERAL = re.compile(r"[-+]?[.,]?\d[\d.,]*(e[-+]?\d+)?", re.IGNORECASE)
+#: A number with the mark of a footnote.
+_FLAGGED = re.compile(r"^([-+]?[\d.,]*\d)\s?[*#†‡]+$")
+#: A word or a mark that is neither a value nor a missing one.
+_NOTE = re.compile(r"(?!(nan?|n/a|null|none|missing|m)$)[(\[]?[^\W\d]\D*|\*|", re.IGNORECASE)
 _STAMP = re.compile(rf"(\d|[-+/.,: TZ]|e\+|{'|'.join(MONTHS)})+", re.IGNORECASE)
 
 
@@ -44,31 +48,18 @@ class Table:
     header: list[str]
     rows: list[Row]
     missing_code: float | None
-
-    @property
-    def months(self) -> list[int]:
-        """The positions of January to December, if this is a year-by-month table."""
-        return _month_columns(self.header)
-
-    @property
-    def times(self) -> dict[str, int]:
-        """The position of each kind of time column; the first column if none is named."""
-        return _time_columns(self.header) or {"time": 0}
+    #: The column that holds the times, unless headings say otherwise.
+    key: int
 
     def column(self, position: int) -> list[Cell]:
         return [Cell(row.line, row.texts[position]) for row in self.rows]
 
-    def value_columns(self) -> list[int]:
-        """The positions of the columns with numbers, however badly written, that are not times."""
-        skipped = {i for i, heading in enumerate(self.header) if _time_kind(heading)}
-        skipped.update(self.times.values())
-        if not self.header[0]:  # the row numbers that pandas and R write
-            skipped.add(0)
-        return [
-            i
-            for i in range(len(self.header))
-            if i not in skipped and any(_NUMERAL.search(row.texts[i][:3]) for row in self.rows)
-        ]
+    def holds_numbers(self, position: int) -> bool:
+        """However badly written."""
+        return any(_NUMERAL.search(row.texts[position][:3]) for row in self.rows)
+
+    def repeats(self, *positions: int) -> bool:
+        return _repeats(self.rows, positions)
 
 
 def find_table(text: str) -> Table:
@@ -77,7 +68,8 @@ def find_table(text: str) -> Table:
     rows, comments = _split(lines, separator)
     header, rows = _named_header(rows, separator) or _other_header(rows, comments)
     rows, missing_code = _cut_psl_footer(rows)
-    key = next(iter(_time_columns(header).values()), 0)
+    key = next(iter(time_columns(header).values()), None)
+    key = _dated_column(rows) if key is None else key
     records = [i for i, row in enumerate(rows) if _is_record(row, key)]
     if not records:
         raise ValueError(
@@ -86,8 +78,12 @@ def find_table(text: str) -> Table:
         )
     # GISS repeats its header every twenty years.
     rows = [row for row in rows[: records[-1] + 1] if row.texts != header]
-    header = header or _implied_header(rows)
-    return Table(header, [_fit(row, header, row is rows[-1]) for row in rows], missing_code)
+    needed = max((i for i, heading in enumerate(header, 1) if heading), default=0)
+    if not header:
+        header = [""] * len(rows[0].texts) if key else _implied_header(rows)
+        needed = len(_without_note(rows[0].texts)) if separator is None else 0
+        needed = 13 if month_columns(header) else needed
+    return Table(header, _fitted(rows, header, needed), missing_code, key)
 
 
 def _separator(lines: list[str]) -> str | None:
@@ -118,10 +114,11 @@ def _is_comment(line: str) -> bool:
 def _cells(line: str, separator: str | None) -> list[str]:
     if separator:
         texts = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
-        return [text.strip() for text in texts]
-    # Wide values touch in fixed-width files: "1.2-999.9". Units stay with their heading.
-    line = re.sub(r"(\.\d+)(?=-\d)", r"\1 ", line)
-    return [text.strip('"') for text in re.findall(r'"[^"]*"|\S+(?: [(\[].*?[)\]])?', line)]
+    else:
+        # Wide values touch in fixed-width files: "2018-999.9-999.9". Units stay with their heading.
+        line = re.sub(r"(\.\d+[*#]*(?=-\d)|^\s*\d{4}\**(?=-\d+\.\d)|\d(?=-999))", r"\1 ", line)
+        texts = [text.strip('"') for text in re.findall(r'"[^"]*"|\S+(?: [(\[].*?[)\]])?', line)]
+    return [_FLAGGED.sub(r"\1", text.strip()) for text in texts]
 
 
 def _named_header(rows: list[Row], separator: str | None) -> tuple[list[str], list[Row]] | None:
@@ -129,28 +126,65 @@ def _named_header(rows: list[Row], separator: str | None) -> tuple[list[str], li
     for i, row in enumerate(rows):
         if not _names_time(row):
             continue
-        header, body = _with_year(row.texts), rows[i + 1 :]
-        if body and not _has_stamp(body[0].texts) and not _names_time(body[0]):
-            body = body[1:]  # units, or an underline
+        header, body = _with_year(row.texts), rows[i + 1 : i + 3]
+        key = next(iter(time_columns(header).values()), 0)
+        # Units, or an underline.
+        skip = bool(body) and not _is_record(body[0], key) and shows_format(body[0].texts)
+        first = body[skip].texts if len(body) > skip else []
         # Split at spaces, a title such as "Time series of ..." differs only by its width.
-        if body and _has_stamp(body[0].texts) and (separator or len(header) == len(body[0].texts)):
-            return header, body
+        if _has_stamp(first) and (separator or _as_wide(header, first)):
+            return header, rows[i + 1 + skip :]
     return None
 
 
 def _other_header(rows: list[Row], comments: list[Row]) -> tuple[list[str], list[Row]]:
-    """Start at the first row that begins with a time, and look above it for column names."""
-    start = next((i for i, row in enumerate(rows) if _starts_table(row)), len(rows))
+    """Start at the first row with a time, and look above it for column names."""
+    if key := _dated_column(rows):
+        # A title may hold a date too.
+        dated = [_is_record(row, key) and len(row.texts) > 2 for row in rows] + [True]
+        start = next(i for i in range(len(dated)) if all(dated[i : i + 2]))
+    else:
+        start = next((i for i, row in enumerate(rows) if _starts_table(row)), len(rows))
     body = rows[start:]
     if len(body) > 1 and len(body[0].texts) == 2 and len(body[1].texts) == 13:
         return [], body[1:]  # PSL's header: the first and last year
     if body:
         # A comment may be a title, so it has to name a time column to pass for the header.
-        named = [row for row in comments if row.line < body[0].line and _time_columns(row.texts)]
+        named = [row for row in comments if row.line < body[0].line and time_columns(row.texts)]
+        named += [row for row in comments if row.line < body[0].line and month_columns(row.texts)]
         for row in sorted(rows[:start][-1:] + named, reverse=True):
-            if len(row.texts) == len(body[0].texts) and all(row.texts[1:]):
+            if _heads(row.texts, body[0].texts):
                 return row.texts, body
     return [], body
+
+
+def _heads(header: list[str], first: list[str]) -> bool:
+    """Prose has words such as "Mon" and "year" too, but not over a column of years or dates."""
+    if not (_as_wide(header, first) and all(header[1:])) or any(t.endswith(":") for t in header):
+        return False
+    key = next(iter(time_columns(header).values()), None)
+    return key is None or (key == 0 and "year" in time_columns(header)) or _has_year(first[key])
+
+
+def _as_wide(header: list[str], first: list[str]) -> bool:
+    return len(_without_note(first)) <= len(header) <= len(first)
+
+
+def _dated_column(rows: list[Row]) -> int:
+    """The first, unless that names or numbers a station and another holds dates."""
+    if not rows:
+        return 0
+    sample = rows[len(rows) // 2 :][:2]
+    first = sample[0].texts
+    constant = len(rows) > 1 and len({row.texts[0] for row in rows[len(rows) // 2 - 1 :][:3]}) == 1
+    if _starts_table(sample[0]) and _has_year(first[0]) and not constant:
+        return 0
+    dated = [i for i, text in enumerate(first) if _FULL_DATE.fullmatch(text)]
+    return dated[0] if dated and len(first) > 2 else 0
+
+
+def _has_year(text: str) -> bool:
+    return bool(re.search(r"(?<![\d.,])[0-2]\d{3}|\.[12]\d{3}$|e\+0?3", text))
 
 
 def _cut_psl_footer(rows: list[Row]) -> tuple[list[Row], float | None]:
@@ -167,13 +201,13 @@ def _is_numeric(row: Row) -> bool:
 
 
 def _is_record(row: Row, key: int) -> bool:
-    """A flagged time such as "2024*" counts, so that it is reported and not taken for a footer."""
+    """A time such as "2024p" counts, so that it is reported and not taken for a footer."""
     texts = row.texts[key : key + 1]
     return _has_stamp(texts) or any(re.fullmatch(r"\d{4}\S*( \(.*\))?", text) for text in texts)
 
 
 def _names_time(row: Row) -> bool:
-    return bool(_time_columns(row.texts) or _month_columns(row.texts)) and not _has_stamp(row.texts)
+    return bool(time_columns(row.texts) or month_columns(row.texts)) and not _has_stamp(row.texts)
 
 
 def _has_stamp(texts: list[str]) -> bool:
@@ -184,49 +218,57 @@ def _starts_table(row: Row) -> bool:
     return _has_stamp(row.texts[:1]) and len(row.texts) > 1
 
 
-def _time_kind(heading: str) -> str | None:
-    word = re.sub(r"[(\[].*|[\W_]", "", heading.lower())
-    return next((kind for kind, form in _TIME_HEADINGS.items() if re.fullmatch(form, word)), None)
-
-
-def _time_columns(header: list[str]) -> dict[str, int]:
-    kinds = [_time_kind(heading) for heading in header]
-    return {kind: kinds.index(kind) for kind in _TIME_HEADINGS if kind in kinds}
-
-
-def _month_columns(header: list[str]) -> list[int]:
-    numbers = [MONTHS.get(heading.lower()) for heading in header]
-    months = range(1, 13)
-    return [numbers.index(m) for m in months] if set(months) <= set(numbers) else []
-
-
 def _with_year(header: list[str]) -> list[str]:
-    """CPC leaves the year column without a heading."""
-    return ["year", *header] if _month_columns(header)[:1] == [0] else header
+    """CPC leaves the year column without a heading. Split at spaces, "Water Year" is two."""
+    if re.fullmatch("(water|hydro.*|start|end) year", " ".join(header[:2]), re.IGNORECASE):
+        return [" ".join(header[:2]), *header[2:]]
+    unnamed = 0 in month_columns(header) and "year" not in time_columns(header)
+    return ["year", *header] if unnamed else header
 
 
 def _implied_header(rows: list[Row]) -> list[str]:
     """Name the columns of a bare table, where its shape leaves one reading."""
     width = len(rows[0].texts)
-    if width == 13:
-        return ["year", *_MONTH_NAMES.split()]
-    # A time that repeats on most rows continues in the next column.
+    # A time that repeats continues in the next column. So does one before "01".
     names = ["time"]
-    for longer in (["year", "month"], ["year", "month", "day"]):
-        distinct = {tuple(row.texts[: len(names)]) for row in rows}
-        if width > len(longer) and 2 * len(distinct) <= len(rows):
-            names = longer
+    for longer, most in ((["year", "month"], 12), (["year", "month", "day"], 31)):
+        following = ["".join(row.texts[len(names) :][:1]).removesuffix(".0") for row in rows]
+        counts = all(t.lower() in MONTHS or (t.isdecimal() and int(t) <= most) for t in following)
+        padded = len(names) == 1 and any(re.fullmatch("0[1-9]", text) for text in following)
+        padded = padded and len(set(following)) >= min(len(rows), 2)
+        if width <= len(longer) or not (counts and (padded or _repeats(rows, range(len(names))))):
+            break
+        names = longer
+    if names == ["time"] and len(_without_note(rows[0].texts)) <= 13 == min(width, 13):
+        return ["year", *MONTH_NAMES.split()]
     return names + [""] * (width - len(names))
 
 
-def _fit(row: Row, header: list[str], is_last: bool) -> Row:
-    """Give a row the header's width, unless that might put a value in the wrong column."""
+def _repeats(rows: list[Row], positions: Sequence[int]) -> bool:
+    times = {tuple("".join(row.texts[i : i + 1]) for i in positions) for row in rows}
+    return len(times) < len(rows)
+
+
+def _without_note(texts: list[str]) -> list[str]:
+    """Without the words that end a row, such as "Provisional"."""
+    while texts and _NOTE.fullmatch(texts[-1]):
+        texts = texts[:-1]
+    return texts
+
+
+def _fitted(rows: list[Row], header: list[str], needed: int) -> list[Row]:
+    """Give the rows the header's width, unless that might put a value in the wrong column."""
     width = len(header)
-    needed = max((i for i, heading in enumerate(header, 1) if heading), default=0)
-    unfinished_year = is_last and width == 13 and _month_columns(header)
-    if any(row.texts[width:]) or (len(row.texts) < needed and not unfinished_year):
-        raise Cell(row.line, " ".join(row.texts)).error(
-            f"has {len(row.texts)} fields, but the table has {width}. Write missing values as "
-            "NaN, keep the separator out of numbers and names, and start notes with #."
-        )
-    return Row(row.line, (row.texts + [""] * width)[:width])
+    # After a column of words, more words may be what a stray separator has pushed out of it.
+    worded = any(
+        len(r.texts) == width and r.texts[-1] and _NOTE.fullmatch(r.texts[-1]) for r in rows
+    )
+    for row in rows:
+        extra = row.texts[width:] if worded else _without_note(row.texts[width:])
+        unfinished_year = row is rows[-1] and width == 13 and month_columns(header)
+        if any(extra) or (len(row.texts) < needed and not unfinished_year):
+            raise Cell(row.line, " ".join(row.texts)).error(
+                f"has {len(row.texts)} fields, but the table has {width}. Write missing values as "
+                "NaN, keep the separator out of numbers and names, and start notes with #."
+            )
+    return [Row(row.line, (row.texts + [""] * width)[:width]) for row in rows]

@@ -1,11 +1,13 @@
 """Turn a table's time columns into an axis."""
 
+import calendar
 import re
 
 import numpy as np
 import pandas as pd
 
-from xregr.io.tables.table import MONTHS, Cell, Table
+from xregr.io.tables.headings import MONTHS, SEASONS, month_columns, time_columns, word
+from xregr.io.tables.table import Cell, Table
 
 _YEAR_LAST = re.compile(r"(\d\d?)[-/.](\d\d?)[-/.](\d{4})(.*)")
 _COMPACT = re.compile(r"(\d{4})(\d\d)(\d\d)?")
@@ -13,31 +15,95 @@ _YEAR = re.compile(r"\d{1,4}([.,]\d*)?|\d\.\d+e\+0?[0-3]", re.IGNORECASE)
 _DATE = re.compile(
     r"\d{4}[-/]\d.*|\d{4}\.\d+\.\d.*|\d\d?[-/.]\d{4}|(?=.*[a-z]{3}).*\b\d{4}\b.*", re.IGNORECASE
 )
+_TWO_YEARS = re.compile(r"(\d{4}) ?[-/\u2013] ?(\d\d|\d{4})")
+_DAY_OF_YEAR = re.compile("doy|dayofyear|dayno|daynum(ber)?|[jy]day|julian(day)?")
+_MONTH_OF = MONTHS | SEASONS
 _WRITE_ISO = "Write dates as YYYY-MM-DD."
 
 
-def time_axis(table: Table) -> tuple[np.ndarray, list[Cell]]:
+def time_parts(table: Table) -> dict[str, int]:
+    """The columns that together give each row's time, and what each holds."""
+    named = time_columns(table.header)
+    if "year" not in named:
+        return dict([next(iter(named.items()), ("time", table.key))])
+    parts, first = {"year": named["year"]}, table.rows[0].texts
+    # Beside a year, "Date" may be a spreadsheet's serial number, or the day of the month.
+    date = first[named["date"]] if "date" in named else ""
+    counted = bool(re.fullmatch(r"\d{1,5}(\.0*)?|\d{5}\.\d+", date))
+    if "month" in named and "day" in named:
+        return parts | {"month": named["month"], "day": named["day"]}
+    if date and not counted and not ("month" in named and _YEAR.fullmatch(date)):
+        return {"date": named["date"]}
+    if "month" in named:
+        parts["month"] = named["month"]
+        daily = counted and table.repeats(*parts.values())
+        return parts | {"day": named["date"]} if daily else parts
+    # With one row a year, a day or a season is something observed, such as the last frost.
+    several = table.repeats(parts["year"]) or len(table.rows) == 1
+    for position, heading in enumerate(table.header):
+        if first[position].lower() in SEASONS and (several or word(heading).startswith("seas")):
+            return parts | {"month": position}
+        if several and (position == named.get("day") or _DAY_OF_YEAR.fullmatch(word(heading))):
+            return parts | {"day of the year": position}
+    return parts
+
+
+def time_axis(table: Table, parts: dict[str, int]) -> tuple[np.ndarray, list[Cell]]:
     """Return each row's time, and the text that it came from."""
-    times = table.times
-    if "year" in times and "month" in times and ("day" in times or "date" not in times):
-        parts = [table.column(times[kind]) for kind in ("year", "month", "day") if kind in times]
-        stamps = [_join(*cells) for cells in zip(*parts, strict=True)]
+    columns = [table.column(position) for position in parts.values()]
+    stamps = columns[0]
+    if len(parts) > 1:
+        if "day" not in parts and _are_quarters(columns[1]):
+            # On the first of its middle month, a season would pass for the quarter from then on.
+            columns.append([Cell(cell.line, "15") for cell in stamps])
+        join = _join if "month" in parts else _join_day_of_year
+        stamps = [join(*cells) for cells in zip(*columns, strict=True)]
         return _dates(stamps), stamps
-    kind, position = next(iter(times.items()))
-    stamps = table.column(position)
     # Only its heading tells an early year from a row number.
     first = stamps[0].text
-    if _YEAR.fullmatch(first) and (kind == "year" or float(first.replace(",", ".")) >= 1000):
+    if _YEAR.fullmatch(first) and ("year" in parts or float(first.replace(",", ".")) >= 1000):
         return _years(stamps), stamps
     return _dates(stamps), stamps
 
 
 def month_grid(table: Table) -> tuple[np.ndarray, list[Cell], list[Cell]]:
     """Unroll a year-by-month table into times, their text, and the cells with the values."""
-    years = table.column(next(iter(table.times.values())))
-    stamps = [_join(year, Cell(year.line, str(month))) for month in range(1, 13) for year in years]
-    cells = [cell for position in table.months for cell in table.column(position)]
-    return _dates(stamps), stamps, cells
+    positions = month_columns(table.header)
+    order = sorted(range(1, 13), key=lambda month: positions[month - 1])
+    first = order[0] if order == [*range(order[0], 13), *range(1, order[0])] else 1
+    starts = [_first_year(cell, table.header[table.key], first) for cell in table.column(table.key)]
+    stamps = [
+        _join(
+            year._replace(text=str(int(year.text) + (month < first))), Cell(year.line, str(month))
+        )
+        for month in range(1, 13)
+        for year in starts
+    ]
+    return _dates(stamps), stamps, [cell for own in positions for cell in table.column(own)]
+
+
+def _first_year(cell: Cell, heading: str, first_month: int) -> Cell:
+    """The year in which a row of twelve months begins."""
+    both = _TWO_YEARS.fullmatch(cell.text)
+    if both and first_month > 1 and str(int(both[1]) + 1).endswith(both[2]):
+        return cell._replace(text=both[1])
+    if not (year := cell.text.removesuffix(".0")).isdecimal():
+        raise cell.error("is not a year. Correct the row, or start it with # to skip it.")
+    water = re.fullmatch(r"(water|hydro\w*)(year|yr)|wy(ear)?", word(heading))
+    # Water years that begin in autumn are named for their end. Others differ by country.
+    if (word(heading) == "endyear" and first_month > 1) or (water and first_month >= 9):
+        return cell._replace(text=str(int(year) - 1))
+    if word(heading) == "startyear" or (first_month == 1 and not water):
+        return cell._replace(text=year)
+    raise cell.error(
+        "may be the year in which its twelve months start or end. Put the months in their order "
+        "in time, and head the years 'Start year' or 'End year'."
+    )
+
+
+def _are_quarters(cells: list[Cell]) -> bool:
+    middles = {SEASONS.get(cell.text.lower(), 0) for cell in cells}
+    return 0 not in middles and len(middles) > 1 and len({month % 3 for month in middles}) == 1
 
 
 def time_order(time: np.ndarray, stamps: list[Cell]) -> np.ndarray:
@@ -55,7 +121,7 @@ def time_order(time: np.ndarray, stamps: list[Cell]) -> np.ndarray:
 
 def _join(year: Cell, month: Cell, day: Cell | None = None) -> Cell:
     """Write a date that is spread over columns in ISO form."""
-    number = str(MONTHS.get(month.text.lower(), month.text))
+    number = str(_MONTH_OF.get(month.text.lower(), month.text))
     y, m, d = (text.removesuffix(".0") for text in (year.text, number, day.text if day else "1"))
     if not (y + m + d).isdecimal() or not all((y, m, d)) or not 1 <= int(m) <= 12:
         parts = " ".join(cell.text for cell in (year, month, day) if cell)
@@ -63,6 +129,15 @@ def _join(year: Cell, month: Cell, day: Cell | None = None) -> Cell:
             "is not a year and month (and day). Correct the row, or start it with # to skip it."
         )
     return Cell(year.line, f"{y:0>4}-{m:0>2}-{d:0>2}")
+
+
+def _join_day_of_year(year: Cell, day: Cell) -> Cell:
+    y, d = (cell.text.removesuffix(".0") for cell in (year, day))
+    if not (y.isdecimal() and d.isdecimal() and 1 <= int(d) <= 365 + calendar.isleap(int(y))):
+        raise Cell(year.line, f"{year.text} {day.text}").error(
+            "is not a year and a day of it, from 1. Correct the row, or start it with # to skip it."
+        )
+    return Cell(year.line, str(np.datetime64(f"{y:0>4}-01-01") + np.timedelta64(int(d) - 1, "D")))
 
 
 def _years(stamps: list[Cell]) -> np.ndarray:
