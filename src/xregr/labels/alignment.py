@@ -11,7 +11,7 @@ from xregr.labels import pair_grids
 from xregr.stats.statistic import Array
 from xregr.time import pairing as pair_times
 from xregr.time.axis import TimeAxis, time_axis
-from xregr.time.dims import Labelled, is_time, time_coordinate, time_dim
+from xregr.time.dims import Labelled, is_stacked, is_time, time_coordinate, time_dim
 from xregr.time.equal_stamps import same_times, stamped_alike
 from xregr.time.stamps import stamps_of
 
@@ -65,7 +65,7 @@ class Pairer:
     def _compare_labels(self, dim: Hashable) -> bool:
         y, other = self._y, self._other
         timed = dim == self._lagged or is_time(y, dim)
-        if timed and self._match != "labels":
+        if timed and self._match != "labels" and not is_stacked(y, dim):
             same = same_times(y, other, dim)
             if same is not None:
                 return same
@@ -80,10 +80,11 @@ class Pairer:
 
     def _pair(self, dim: Hashable, lag: int) -> Array:
         y, other = self._y, self._other
-        if not is_time(y, dim):
+        stacked = is_stacked(y, dim) or is_stacked(other, dim)
+        if not is_time(y, dim) or (stacked and not lag):
             found = (
                 pair_grids.pair_labels(y.indexes[dim], other.indexes[dim], dim)
-                if self._match == "labels" or isinstance(y.indexes[dim], pd.MultiIndex)
+                if self._match == "labels" or stacked
                 else pair_grids.pair_points(y, other, dim)
             )
         elif self._same_labels(dim):

@@ -29,6 +29,7 @@ Solve = Callable[[Problem], Result]
 
 #: The attribute that marks the coordinate of a result's groups.
 GROUPING = "grouping"
+MAX_LAGS_BY_GROUPS = 50_000
 #: As x, stands for each response.
 ITSELF: Any = object()
 
@@ -66,7 +67,9 @@ def solve_each(
         raise TypeError(f"y must be a DataArray, Dataset or DataTree, not {type(y).__name__}.")
 
     by_name = isinstance(x, xr.Dataset) and not several and len(responses(x)) > 1
-    used = _names_in([None if by_name else x, options.given, options.weights, options.by], y)
+    by_area = isinstance(options.weights, str) and options.weights == "area"
+    weights = None if by_area else options.weights
+    used = _names_in([None if by_name else x, options.given, weights, options.by], y)
     results = {}
     source = with_bounds(y)
     dims = _dataset_dims(source, x, options, several)
@@ -198,13 +201,18 @@ def _solve_one(
     lags = xr.DataArray(np.array(poser.lags), dims="lag", name="lag", attrs=attrs)
     if lags_together and (problem := poser.at_all_lags()):
         return solve(problem).assign_coords(lag=lags.variable).transpose("lag", ...)
-    return stacked([_solve_groups(solve, poser.at(lag)) for lag in poser.lags], lags)
+    return stacked([_solve_groups(solve, poser.at(lag), len(lags)) for lag in poser.lags], lags)
 
 
-def _solve_groups(solve: Solve, problem: Problem) -> Result:
+def _solve_groups(solve: Solve, problem: Problem, lags: int = 1) -> Result:
     if problem.options.by is None:
         return solve(problem)
     labels, parts = groups.split(problem, problem.options.by)
+    if lags * len(parts) > MAX_LAGS_BY_GROUPS:
+        raise ValueError(
+            f"{lags:,} lags in each of {len(parts):,} groups are past the limit of "
+            f"{MAX_LAGS_BY_GROUPS:,} fits in one call. Take fewer lags at a time."
+        )
     return stacked([solve(part) for part in parts], labels.assign_attrs({GROUPING: "by"}))
 
 

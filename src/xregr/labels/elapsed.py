@@ -31,6 +31,7 @@ def against_time(problem: Problem, per: str = "year", origin: Any = None) -> tup
     """The problem with the time since `origin`, in units of `per`, as its predictor."""
     require_choice("per", per, PER)
     axis = problem.axis
+    axis.require_spacing("A trend")
     attrs = problem.coords.variables[axis.dim].attrs if axis.dim in problem.coords else {}
     if axis.per_year is None:
         if per != "year":
@@ -44,8 +45,8 @@ def against_time(problem: Problem, per: str = "year", origin: Any = None) -> tup
         (years, units), span_units, ticks_per_span = PER[per], "year", axis.per_year
         ticks_per_unit = axis.per_year * years if years else axis.per_year / axis.year_length
 
+    record = problem.record or axis
     if origin is None:
-        record = problem.record or axis
         label = record.first_label
         start = axis.ticks.min() if record is axis else axis.tick_of(label)
     else:
@@ -58,5 +59,8 @@ def against_time(problem: Problem, per: str = "year", origin: Any = None) -> tup
         "period": axis.period,
         "unit_length": ticks_per_unit / ticks_per_span if axis.dated else ticks_per_unit,
     }
+    if axis.dated:
+        ends = record.take(np.array([record.ticks.argmin(), record.ticks.argmax()]))
+        marks["first_year"], marks["last_year"] = (ends.months // 12).tolist()
     clock = Clock(xr.Variable((), np.array(label), marks), span_units, ticks_per_span)
     return replace(problem, predictors=(predictor,)), clock

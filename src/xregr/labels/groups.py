@@ -1,6 +1,6 @@
 """Splits a problem as ``by=`` asks."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -13,10 +13,13 @@ from xregr.labels.alignment import Pairer, as_slice, take, with_time_named_as
 from xregr.labels.problem import Input, Problem
 from xregr.stats.statistic import DEFAULT_FILL
 from xregr.time.axis import TimeAxis
-from xregr.time.dims import has_dates
+from xregr.time.calendars import Dates
+from xregr.time.dims import has_dates, time_coordinate
 from xregr.time.pairing import clear_months, require_clear_months
+from xregr.time.units import counts_dates
 
 SEASONS = ("DJF", "MAM", "JJA", "SON")
+MAX_GROUPS = 10_000
 
 
 def split(problem: Problem, by: Any) -> tuple[xr.DataArray, list[Problem]]:
@@ -72,6 +75,8 @@ def _season_means(problem: Problem) -> Problem:
         expected = np.ones(len(seasons))
     elif time.period == "month" or time.dates is None:
         expected = np.full(len(seasons), 3)
+    elif time.composites and time.composites.monthly:
+        expected = np.full(len(seasons), time.composites.per_year // 4)
     else:
         days = time.dates.month_start(3 * seasons + 2) - time.dates.month_start(3 * seasons - 1)
         expected = np.floor(days * (time.per_year or 0) / time.year_length / time.stride + 1e-6)
@@ -108,7 +113,35 @@ def _require_standard_seasons(time: TimeAxis) -> None:
 def _by_true_dates(data: xr.DataArray, time: TimeAxis) -> xr.DataArray:
     """xarray groups by the stamps, which may lie at the ends of their time bounds."""
     require_clear_months(time)
-    return data.assign_coords({time.dim: time.labels}) if has_dates(data, time.dim) else data
+    if not (has_dates(data, time.dim) or (time.dates and counts_dates(data[time.dim].attrs))):
+        return data
+    dates = xr.Variable(time.dim, time.dates.values if time.dates else time.labels)
+    if isinstance(data.indexes.get(time.dim), pd.MultiIndex):
+        data = data.reset_index(time.dim)
+    return data.assign_coords(
+        dict.fromkeys({time.dim, time_coordinate(data, time.dim) or time.dim}, dates)
+    )
+
+
+def _count_groups(coords: xr.DataArray, by: Any) -> int:
+    """Where that can be told before xarray lists each group's rows, or else 0."""
+    if isinstance(by, str | xr.DataArray):
+        return len(pd.unique((coords[by] if isinstance(by, str) else by).values.ravel()))
+    for name, grouper in by.items() if isinstance(by, Mapping) else ():
+        # A resampler lists its empty periods too.
+        if isinstance(grouper, xr.groupers.TimeResampler) and has_dates(coords, name):
+            stamps = coords[name].values
+            first = xr.date_range(stamps.min(), periods=101, freq=grouper.freq).to_numpy()
+            return int(100 * np.ptp(Dates(stamps).instant) / np.ptp(Dates(first).instant))
+    return 0
+
+
+def _require_few_groups(count: int) -> None:
+    if count > MAX_GROUPS:
+        raise ValueError(
+            f"by makes {count:,} groups, past the limit of {MAX_GROUPS:,}. Put the labels in "
+            f"classes, or give the groups a dimension of their own, as with unstack or coarsen."
+        )
 
 
 def _by_grouper(problem: Problem, by: Any) -> tuple[xr.DataArray, list[Problem]]:
@@ -120,9 +153,12 @@ def _by_grouper(problem: Problem, by: Any) -> tuple[xr.DataArray, list[Problem]]
         by = xr.DataArray(take(by.variable.to_base_variable().compute(), pairing, {}), name=name)
     elif isinstance(by, xr.groupers.Grouper):
         coords, by = _by_true_dates(coords, problem.axis), {problem.axis.dim: by}
-    elif problem.time and isinstance(by, str) and by.startswith(f"{problem.time.dim}."):
-        coords = _by_true_dates(coords, problem.time)
+    elif problem.time and isinstance(by, str | Mapping):
+        times = {problem.time.dim, time_coordinate(coords, problem.time.dim)}
+        if times & ({by.rpartition(".")[0]} if isinstance(by, str) else set(by)):
+            coords = _by_true_dates(coords, problem.time)
     try:
+        _require_few_groups(_count_groups(coords, by))
         grouped = coords.groupby(by)
     except KeyError as error:
         raise ValueError(
@@ -134,6 +170,7 @@ def _by_grouper(problem: Problem, by: Any) -> tuple[xr.DataArray, list[Problem]]
         raise ValueError(
             f"by must be one grouping along one reduced dimension, of {list(problem.dims)}."
         )
+    _require_few_groups(len(grouped))
     samples = np.arange(problem.sizes[along[0]])
     groups = {label: samples[rows] for label, rows in grouped.groups.items()}
     name = grouped.groupers[0].name

@@ -10,8 +10,9 @@ from xregr.stats.statistic import Array
 from xregr.time import calendars
 from xregr.time.axis import TimeAxis, time_axis
 from xregr.time.bounds import with_bounds
+from xregr.time.branching import branch_dates, is_branch_time
 from xregr.time.calendars import DAY, Dates
-from xregr.time.dims import time_dim
+from xregr.time.dims import time_coordinate, time_dim
 
 _FINENESS = {"year": 0, "month": 1, "day": 2, "instant": 3}
 
@@ -19,20 +20,31 @@ _FINENESS = {"year": 0, "month": 1, "day": 2, "instant": 3}
 def since_origin(origin: xr.DataArray, dim: str, x: Any, offset: Any) -> xr.DataArray:
     """x's times in the units of a trend along `dim`, moved by an `offset`."""
     period, unit = origin.attrs["period"], origin.attrs["unit_length"]
-    offset = _one_offset(offset)
+    branched, given, offset = is_branch_time(x, offset), offset, _one_offset(offset)
     labels = _labels(x, dim, dated=period != "number")
     if period == "number":
+        if branched and offset:
+            raise ValueError(
+                f"offset is the run's branch time, but the trend runs along plain numbers. Give "
+                f"the fitted run dates, or convert the offset to the units of {dim!r}."
+            )
         start = _numbers(origin.values)
         return labels.copy(data=(_numbers(labels.values) - start + offset) / unit)
 
     flat = labels.expand_dims(dim) if labels.ndim == 0 else labels
     along = flat.dims[0]
-    axis = time_axis(flat.assign_coords({along: flat.variable}), along)
+    axis = time_axis(flat if labels.ndim else flat.assign_coords({along: flat.variable}), along)
     if not axis.dated:
         axis = time_axis(xr.DataArray(axis.labels, {"year": axis.labels}), "year")
     years = _years(axis, period)
     start = _position(origin.values.reshape(1), period)
-    if not isinstance(offset, float):
+    if branched:
+        step = min(period, axis.period if len(axis) > 1 else period, key=_FINENESS.__getitem__)
+        in_parent, in_child = branch_dates(x, axis, origin.values)
+        offset = _position(in_parent, step) - _position(in_child, step)
+    elif isinstance(offset, float):
+        _require_years(given, offset, years, origin)
+    else:
         calendar = (
             Dates(origin.values.reshape(1)).calendar
             if calendars.holds_dates(origin.values)
@@ -43,6 +55,21 @@ def since_origin(origin: xr.DataArray, dim: str, x: Any, offset: Any) -> xr.Data
         )
     elapsed = ((years - start + offset) / unit).reshape(labels.shape)
     return xr.DataArray(elapsed, labels.coords, labels.dims)
+
+
+def _require_years(given: Any, offset: float, years: Array, origin: xr.DataArray) -> None:
+    """A branch time counts days, and so as years it puts a run far from the one that was fitted."""
+    # Fits that do not say which years they cover may be as long as any control run.
+    start = _position(origin.values.reshape(1), "year")[0]
+    first, last = origin.attrs.get("first_year", start), origin.attrs.get("last_year", start + 5000)
+    like_days = offset >= 360 or (offset == 0 and isinstance(given, np.floating))
+    if like_days and (years.min() + offset > last + 1 or years.max() + offset < first):
+        raise ValueError(
+            f"offset={offset:g} counts years, which puts x in the year {years.min() + offset:.0f}, "
+            f"outside the fitted run. If it is a branch time in days, pass as x the Dataset that "
+            f"has the attribute and 'parent_time_units', or give the date: offset='0200-01-01'. "
+            f"To extrapolate, move x's own dates."
+        )
 
 
 def _one_offset(offset: Any) -> Any:
@@ -60,8 +87,9 @@ def _labels(x: Any, dim: str, dated: bool) -> xr.DataArray:
     """The coordinate of a record, or else the given values."""
     if isinstance(x, xr.DataArray | xr.Dataset) and x.dims:
         along = time_dim(x) if dated or dim not in x.dims else dim
-        if along is not None and along in x.coords:
-            return (with_bounds(x) if isinstance(x, xr.Dataset) else x)[along]
+        x = with_bounds(x) if isinstance(x, xr.Dataset) else x
+        if along is not None and time_coordinate(x, along) is not None:
+            return x[along]
         if isinstance(x, xr.Dataset) or x.ndim > 1:
             raise ValueError(f"A trend is predicted at times, but x has no {dim!r} coordinate.")
     values = np.asarray(x)

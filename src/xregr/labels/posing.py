@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,11 @@ from xregr.labels.weights import cell_areas, checked_weights
 from xregr.stats.statistic import DEFAULT_FILL
 from xregr.time.axis import MIDPOINT, time_axis
 from xregr.time.dims import time_dim
+
+MAX_LAGS = 10_000
+LONGEST_LAG = 100_000_000
+#: Past this many values, the shifted copies of x cost more memory than sharing a sweep is worth.
+_MOST_SHIFTED_VALUES = 20_000_000
 
 
 @dataclass(frozen=True)
@@ -82,6 +88,8 @@ class Poser:
         plain = options.by is None and options.window is None and "lag" not in self._inputs.y.dims
         if time is None or not (series and counted and plain and self._count == 1):
             return None
+        if len(self.lags) * len(time) > _MOST_SHIFTED_VALUES:
+            return None
         unmoved = np.arange(len(time))
         rows = np.array([self._pairers[0].at(lag).get(time.dim, unmoved) for lag in self.lags])
         pairings = [{time.dim: rows.max(axis=0)}, *(pairer.at() for pairer in self._pairers[1:])]
@@ -123,13 +131,28 @@ def _checked(weights: Input) -> Input:
 
 def listed_lags(lag: Any) -> list[int]:
     lags = [lag] if is_integer(lag) else getattr(lag, "values", lag)
-    if isinstance(lags, str) or not hasattr(lags, "__iter__") or not (lags := list(lags)):
+    if (
+        isinstance(lags, str)
+        or not hasattr(lags, "__iter__")
+        or not (lags := list(islice(lags, MAX_LAGS + 1)))
+    ):
         lags = [None]
+    if len(lags) > MAX_LAGS:
+        raise ValueError(
+            f"lag lists more than the limit of {MAX_LAGS:,} lags. Take fewer, as with a step in "
+            f"range(), or resample to longer steps."
+        )
     if not all(map(is_integer, lags)) or len(set(lags)) < len(lags):
         raise ValueError(
             f"lag must be a whole number of steps, or several distinct ones, not {lag!r}."
         )
-    return [int(steps) for steps in lags]
+    lags = [int(steps) for steps in lags]
+    if abs(longest := max(lags, key=abs)) > LONGEST_LAG:
+        raise ValueError(
+            f"lag={longest} is past the limit of {LONGEST_LAG:,} steps. It counts the record's "
+            f"time steps, not seconds."
+        )
+    return lags
 
 
 def _require_samples(item: Input, dims: Sequence[Hashable]) -> None:

@@ -14,7 +14,7 @@ from xregr.time import calendars
 from xregr.time.bounds import MIDPOINT, bounds_name
 from xregr.time.calendars import DAY, Dates
 from xregr.time.composites import Composites, find_composites
-from xregr.time.dims import YEAR_UNITS, time_coordinate
+from xregr.time.dims import YEAR_UNITS, is_stacked, time_coordinate
 from xregr.time.periods import distinct, find_period, stride_of, ticks_of, whole_periods
 from xregr.time.stamps import look_like_dates, on_local_clock, stamps_of, zone_in
 from xregr.time.units import FURTHEST_YEAR, TimeUnits
@@ -58,6 +58,8 @@ class TimeAxis:
     #: Steps that restart each year, and each sample's number among them.
     composites: Composites | None = None
     counts: Array | None = None
+    #: Whether the ticks are only the positions of stacked labels.
+    stacked: bool = False
 
     def __len__(self) -> int:
         return len(self.ticks)
@@ -118,7 +120,15 @@ class TimeAxis:
         steady = (np.abs(self._gaps - usual) <= usual / 4).mean() >= 0.75
         return usual if steady and len(self) > 4 else None
 
+    def require_spacing(self, purpose: str) -> None:
+        if self.stacked:
+            raise ValueError(
+                f"{purpose} needs to know how far apart the samples are, but {self.dim!r} is "
+                f"stacked. Unstack it, or stack whole numbers named 'year' and 'month'."
+            )
+
     def require_regular(self, option: str) -> None:
+        self.require_spacing(option)
         if not self.regular:
             raise ValueError(
                 f"{option} counts steps, but {self.dim!r} is irregular. Resample it first."
@@ -233,6 +243,8 @@ def time_axis(data: xr.DataArray, dim: Hashable, as_stamped: bool = False) -> Ti
     name = time_coordinate(data, dim)
     if name is None:
         return numbered(dim, np.arange(data.sizes[dim]))
+    if is_stacked(data, dim):
+        return replace(numbered(dim, np.arange(data.sizes[dim])), stacked=True)
     coordinate, middles = data.coords.variables[name], data.coords.variables.get(MIDPOINT)
     if as_stamped or middles is None or middles.dims != (dim,):
         labels, span = stamps_of(data, name), None

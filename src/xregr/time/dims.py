@@ -72,12 +72,17 @@ def date_levels(index: pd.Index) -> list[str]:
     return levels if whole else []
 
 
+def is_stacked(data: Labelled, dim: Hashable) -> bool:
+    """Whether its labels are tuples that make no date, such as a member and a year."""
+    if dim not in data.coords or data.coords.variables[dim].dtype != object:
+        return False
+    return isinstance(index := data.indexes.get(dim), pd.MultiIndex) and not date_levels(index)
+
+
 def _is_time_itself(data: Labelled, dim: Hashable) -> bool:
     variable = data.coords.variables.get(dim)
     if variable is None:
         return str(dim).lower() in _TIME_NAMES
-    if variable.dtype == object and isinstance(index := data.indexes.get(dim), pd.MultiIndex):
-        return bool(date_levels(index))
     return (
         str(dim).lower() in _TIME_NAMES
         or _marked(variable)
@@ -111,7 +116,7 @@ def _holds_dates(data: Labelled, name: Hashable) -> bool:
         return variable.dtype.kind == "M"
     if name in data.xindexes and isinstance(data.indexes[name], pd.PeriodIndex):
         return True
-    return variable.ndim == 1 and holds_dates(variable[:1].values)
+    return variable.ndim == 1 and holds_dates(variable.to_base_variable()[:1].values)
 
 
 def with_side_dates(dataset: xr.Dataset) -> xr.Dataset:

@@ -25,6 +25,7 @@ def positions(wanted: Array, available: Array) -> Array:
 def pair_times(y: TimeAxis, x: TimeAxis, lag: int = 0) -> Array:
     """For each of y's samples, the row of x in the period `lag` steps before, or -1."""
     if lag:
+        y.require_spacing("lag")
         x.require_regular("lag")
     y, x = _years_as_numbers(y, x), _years_as_numbers(x, y)
     if y.dated != x.dated:
@@ -157,8 +158,9 @@ def _season_keys(y: TimeAxis, x: TimeAxis) -> tuple[Array, Array]:
     keys = []
     for axis in (y, x):
         days = _day_of_month(axis)
-        toward_middle = 1 if days < 3 else -1 if days > 26 else 0
-        keys.append(2 * axis.ticks + toward_middle * (axis.stride - 1))
+        edge = -1 if days < 3 else 1 if days > 26 else 0
+        # The middle of bounds is known. Other stamps at a month's edge are at the period's too.
+        keys.append(2 * axis.ticks + edge * (1 if axis.span else 1 - axis.stride))
     if abs((keys[0][0] - keys[1][0] + 1) % (2 * y.stride) - 1) > 1:
         raise ValueError(
             f"The {y.frequency} stamps along {y.dim!r} ({y.labels[0]} and {x.labels[0]}) have two "

@@ -76,8 +76,8 @@ def _within_bounds(bounded: _Stamp, other: _Stamp) -> int | None:
         return -1 if bounded.place > 11 and other.place < 11 else 0
     # A stamp on the bound between two steps starts the later one, unless it is a month's last day.
     place = other.place + {"start": _NEAR, "end": -_NEAR}.get(other.kind, 0)
-    years = round((bounded.place - place) / 12)
-    return years if abs(place + 12 * years - bounded.place) <= bounded.reach + 2 * _NEAR else None
+    years = round((place - bounded.place) / 12)
+    return years if abs(place - 12 * years - bounded.place) <= bounded.reach + 2 * _NEAR else None
 
 
 def _doubtful(stamp: _Stamp, other: _Stamp) -> bool:

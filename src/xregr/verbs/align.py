@@ -12,6 +12,7 @@ from xregr.labels.dims import Dims, reduced_dims
 from xregr.labels.options import Match, require_choice
 from xregr.labels.pair_grids import require_same_places
 from xregr.labels.problem import Input
+from xregr.labels.values import without_storage
 from xregr.time.axis import MIDPOINT, time_axis
 from xregr.time.dims import time_dim
 from xregr.verbs.parameters import documented
@@ -110,8 +111,7 @@ def _widened(frame: xr.DataArray, array: xr.DataArray) -> xr.DataArray:
 
 def _relabelled(array: xr.DataArray, values: xr.Variable, coords: xr.Dataset) -> xr.DataArray:
     """Keeps the array's own scalar coordinates, and its attributes but for spent packing."""
-    spent = ("_FillValue", "missing_value", "scale_factor", "add_offset", "_Unsigned")
-    values.attrs = {name: value for name, value in array.attrs.items() if name not in spent}
+    values.attrs = without_storage(Input.of(array.name, array, "each record").attrs)
     scalars = {
         n: c for n, c in array.coords.variables.items() if not c.ndim and n not in values.dims
     }
