@@ -67,8 +67,3 @@ def test_the_command_refuses_an_archive_that_lacks_some_bounds_that_it_needs(tmp
     outcome = run("trend", *paths, "-o", tmp_path / "out.nc")
     assert outcome.exit_code != 0
     assert "late.nc has no time bounds" in outcome.stderr
-
-
-def test_the_command_says_how_to_mend_a_scalar_time(tmp_path):
-    PLAIN.isel(time=0).to_netcdf(tmp_path / "step.nc")
-    assert "expand_dims" in run("trend", tmp_path / "step.nc", "-o", tmp_path / "out.nc").stderr

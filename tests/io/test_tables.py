@@ -53,6 +53,11 @@ def test_a_year_that_may_be_the_start_or_the_end_is_refused(read, heading, first
         read(f"{heading} {months_from(first)} / 2001 {TWELVE}")
 
 
+def test_a_last_column_named_year_is_the_years_or_their_mean(read):
+    for row in (f"{TWELVE} 2001", f"2001 {TWELVE} 5.5"):
+        assert_array_equal(read(f"{months_from(1)} Year / {row}").time, dates(12, start="2001"))
+
+
 def test_months_in_alphabetical_order_are_a_calendar_year(read):
     index = read(f"Year {' '.join(sorted(NAMES))} / 2001 {TWELVE}")
     assert index.sel(time="2001-04-01") == 0

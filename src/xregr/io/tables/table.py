@@ -126,7 +126,8 @@ def _named_header(rows: list[Row], separator: str | None) -> tuple[list[str], li
     for i, row in enumerate(rows):
         if not _names_time(row):
             continue
-        header, body = _with_year(row.texts), rows[i + 1 : i + 3]
+        body = rows[i + 1 : i + 3]
+        header = _with_year(row.texts, len(body[0].texts) if body else 0)
         key = next(iter(time_columns(header).values()), 0)
         # Units, or an underline.
         skip = bool(body) and not _is_record(body[0], key) and shows_format(body[0].texts)
@@ -218,11 +219,11 @@ def _starts_table(row: Row) -> bool:
     return _has_stamp(row.texts[:1]) and len(row.texts) > 1
 
 
-def _with_year(header: list[str]) -> list[str]:
+def _with_year(header: list[str], width: int) -> list[str]:
     """CPC leaves the year column without a heading. Split at spaces, "Water Year" is two."""
     if re.fullmatch("(water|hydro.*|start|end) year", " ".join(header[:2]), re.IGNORECASE):
         return [" ".join(header[:2]), *header[2:]]
-    unnamed = 0 in month_columns(header) and "year" not in time_columns(header)
+    unnamed = 0 in month_columns(header) and len(header) != width
     return ["year", *header] if unnamed else header
 
 
