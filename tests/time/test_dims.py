@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from xarray.groupers import SeasonGrouper
 
 import xregr
 from tests.core_verbs import VERBS, variables
@@ -77,6 +78,14 @@ def test_options_go_by_the_dates(layout, options):
 def test_a_trend_is_predicted_at_the_dates(layout):
     trend = INDEX.regr.trend()
     assert_allclose(trend.regr.predict(layout(PLAIN)), trend.regr.predict(PLAIN))
+
+
+@each_layout
+def test_xarrays_groupers_go_by_the_dates(layout):
+    found, expected = (
+        data.regr.trend(by=SeasonGrouper(["DJF", "JJAS"])).slope for data in (layout(INDEX), INDEX)
+    )
+    assert_allclose(found, expected)
 
 
 def test_groups_go_by_a_side_coordinate_and_its_bounds():

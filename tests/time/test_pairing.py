@@ -109,6 +109,22 @@ def test_a_dataset_pairs_with_a_cut_mean_of_its_own(freq, rows, opening, tmp_pat
     assert_allclose(model.regr.corr(mean.shift(time=-2)[rows], lag=2).y, 1)
 
 
+def test_a_mean_without_attributes_is_known_by_its_file(tmp_path):
+    encoding = {"time": {"units": "days since 1990-01-01"}}
+    stamped_at_ends("MS", 48).to_netcdf(tmp_path / "run.nc", encoding=encoding)
+    model = xr.load_dataset(tmp_path / "run.nc")
+    mean = model.y.weighted(np.cos(np.deg2rad(model.lat))).mean(["lat", "lon"])[:24]
+    for x in (mean, mean.drop_attrs()):
+        assert_paired(model, x, 24)
+
+
+def test_the_advice_on_composites_works():
+    y, x = series(NOISE[:72], DEKADS[:72]), series(NOISE[:730], dates(730, "D"))
+    with pytest.raises(ValueError, match=r"Resample both .*time='MS'"):
+        xregr.corr(y, x)
+    assert xregr.corr_test(*(data.resample(time="MS").mean() for data in (y, x))).n == 24
+
+
 def test_equal_stamps_of_another_record_without_its_bounds_are_refused():
     model = stamped_at_ends("MS", 48)
     other = model.y[5:30, 0, 0].assign_coords(time=model.time[5:30].assign_attrs(bounds="tb"))

@@ -13,10 +13,9 @@ from xregr.labels.alignment import Pairer, as_slice, take, with_time_named_as
 from xregr.labels.problem import Input, Problem
 from xregr.stats.statistic import DEFAULT_FILL
 from xregr.time.axis import TimeAxis
-from xregr.time.calendars import Dates
+from xregr.time.calendars import Dates, holds_dates
 from xregr.time.dims import has_dates, time_coordinate
 from xregr.time.pairing import clear_months, require_clear_months
-from xregr.time.units import counts_dates
 
 SEASONS = ("DJF", "MAM", "JJA", "SON")
 MAX_GROUPS = 10_000
@@ -113,9 +112,9 @@ def _require_standard_seasons(time: TimeAxis) -> None:
 def _by_true_dates(data: xr.DataArray, time: TimeAxis) -> xr.DataArray:
     """xarray groups by the stamps, which may lie at the ends of their time bounds."""
     require_clear_months(time)
-    if not (has_dates(data, time.dim) or (time.dates and counts_dates(data[time.dim].attrs))):
+    if not holds_dates(time.labels):
         return data
-    dates = xr.Variable(time.dim, time.dates.values if time.dates else time.labels)
+    dates = xr.Variable(time.dim, time.labels)
     if isinstance(data.indexes.get(time.dim), pd.MultiIndex):
         data = data.reset_index(time.dim)
     return data.assign_coords(

@@ -48,7 +48,7 @@ class TimeAxis:
     stride: Any
     #: Ticks in one year, or None if that is unknown.
     per_year: float | None
-    #: The stamps, or the middles of their bounds.
+    #: The stamps, or the middles of their bounds. Numbers that count from a date are dates here.
     labels: Array
     dates: Dates | None = None
     #: Whether the stamps name bounds that are not at hand.
@@ -292,7 +292,7 @@ def _read(dim: Hashable, labels: Array, attrs: dict[Hashable, Any], zone: int) -
         if not counted.reaches(labels):
             return _from_years(dim, labels, counted.origin[0] + labels / 12 * counted.months)
         dates = on_local_clock(Dates(counted.dates(labels)), 0 if counted.months else zone)
-        return _from_dates(dim, labels, dates, _SLACK if counted.months else 0)
+        return _from_dates(dim, dates.values, dates, _SLACK if counted.months else 0)
     units = str(attrs.get("units", "")).strip().lower()
     if str(dim).lower() == "year" or units in YEAR_UNITS:
         return _from_years(dim, labels, labels)

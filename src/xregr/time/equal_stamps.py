@@ -45,18 +45,21 @@ def stamped_alike(y: xr.DataArray, x: xr.DataArray, dim: Hashable) -> bool:
     names = time_coordinate(y, dim), time_coordinate(x, dim)
     a, b = y.coords.variables[names[0]], x.coords.variables[names[1]]
     bounded = [data for data in (y, x) if MIDPOINT in data.coords]
-    lost_bounds = len(bounded) < 2 and bounds_name(a) and bounds_name(b)
+    # Some operations drop a coordinate's attributes, but not the name of the file that it is from.
+    one_file = "source" in a.encoding and a.encoding["source"] == b.encoding.get("source")
+    named = sum(bool(bounds_name(time)) for time in (a, b))
+    lost_bounds = len(bounded) < 2 and named >= 2 - one_file
     lost_zone = bool(zone_in(y, names[0])) != bool(zone_in(x, names[1]))
     if not (lost_bounds or lost_zone) or not _share_stamps(y, x, names):
         return False
-    if lost_zone or _one_source(a, b):
+    if lost_zone or one_file or _one_source(a, b):
         return True
     if bounded and _stamped_at_ends(bounded[0], names[bounded[0] is x]):
         raise ValueError(
             f"One input stamps each step of {dim!r} at the end of its time bounds. The other has "
             f"the same stamps but has lost its bounds, which has two readings. Pass the Dataset "
             f'that holds them, or match="labels" if its stamps mark ends too. If they mark starts, '
-            f"delete its coordinate's 'bounds' attribute."
+            f"delete 'bounds' from its coordinate's attrs and encoding."
         )
     return False
 

@@ -87,7 +87,7 @@ def require_clear_months(axis: TimeAxis) -> None:
             f"{axis.dim!r} runs from {start} to 1 January and has lost its time bounds, so each "
             f"stamp may mark the end of its {axis.period} or the start. Use the Dataset that holds "
             f"the bounds, or move the stamps into their {axis.period}s. If they mark the start, "
-            f"delete the coordinate's 'bounds' attribute."
+            f"delete 'bounds' from the coordinate's attrs and encoding."
         )
 
 
@@ -121,9 +121,10 @@ def _require_same_frequency(y: TimeAxis, x: TimeAxis) -> None:
     slack = 0 if y.regular and x.regular and not (y.composites or x.composites) else 0.1
     alike = not (y.rhythm and x.rhythm) or abs(y.rhythm / x.rhythm - 1) <= slack
     if y.period != x.period or not alike:
+        which = "both" if any(a.composites or not a.regular for a in (y, x)) else "the finer one"
         raise ValueError(
             f"The inputs have different frequencies along {y.dim!r}: {y.frequency} and "
-            f"{x.frequency}. Resample the finer one first, as in "
+            f"{x.frequency}. Resample {which} first, as in "
             f".resample({y.dim}={_coarser_rule(y, x)!r}).mean(), or {_AS_LABELLED}."
         )
 
