@@ -84,6 +84,7 @@ PREDICTORS = [
 TESTING = [
     _option("--given", "Another influence to allow for, named as a predictor is.", _SOURCE,
             multiple=True),
+    choice("--match", "auto labels", "Pair steps by the periods that they cover, or by stamps."),
     _option("--by", "A result for each month, season or other group.", "GROUP"),
     _option("--window", "A result for each run of so many steps.", "STEPS", type=_POSITIVE),
     choice("--errors", "auto iid ar1 hc3 hac long-memory", "auto allows for serial correlation."),

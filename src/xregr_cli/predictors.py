@@ -11,8 +11,8 @@ import xarray as xr
 from xregr.io.archives.assembly import MEMBER, Archive, read_archive
 from xregr.io.archives.paths import Location, expand, format_of, is_url
 from xregr.io.archives.request import Request
-from xregr.io.archives.survey import open_column
 from xregr.io.failures import FileError, blaming
+from xregr.io.tables import open_index
 from xregr.labels.datasets import responses
 
 #: The files and the name in ``FILE[:NAME]``.
@@ -51,7 +51,7 @@ def _one(files: list[Location], name: str | None, request: Request) -> xr.DataAr
     with blaming(files[0]):
         table = len(files) == 1 and format_of(files[0]) == "table"
     if table:
-        return open_column(Path(files[0]), name, request.missing)
+        return open_index(files[0], name, missing=request.missing)
     archive = read_archive(files, replace(request, variables=[name] if name else []))
     x, *others = (fields := responses(without_bookkeeping(archive), [archive.dim])).values()
     if others:

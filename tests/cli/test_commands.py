@@ -183,6 +183,7 @@ def test_a_file_that_does_not_fit_is_named(change, cause, data, files, tmp_path)
         ("trend {in} --lat 80 90", "no cell"),
         ("trend {in} --by decade", "--by="),
         ("trend {in} --plot map.txt", ".png"),
+        ("fit {in} --on {table}:a --lag 0:1000000000", "lag"),
         ("fit {in} --on {table}", "--on FILE:NAME"),
         ("fit {in} --on {table}:a --lag 500", "no overlap"),
         ("trend {table}", "--var "),

@@ -48,6 +48,14 @@ def test_sel_applies_to_each_input_that_has_the_dimension(labels, rows, data, tm
     assert_holds(saved, data.isel(plev=rows).regr.fit(x))
 
 
+def test_a_column_by_position(data, files, table, tmp_path):
+    saved = result_of("fit", *files, "--on", f"{table}:2", folder=tmp_path)
+    assert_holds(saved, data.regr.fit(xregr.open_index(table, "b")))
+    table.write_text(table.read_text().replace("time,a,b", "time,2,850"))
+    saved = result_of("fit", *files, "--on", f"{table}:2", folder=tmp_path)
+    assert_holds(saved, data.regr.fit(xregr.open_index(table, "2")))
+
+
 @pytest.mark.filterwarnings("ignore::UserWarning")
 def test_stores_by_url(data, tmp_path):
     data.to_zarr(store := tmp_path / "tas.zarr")

@@ -150,6 +150,19 @@ def test_seasons_across_new_year_pair_by_their_bounds(first, last, tmp_path):
     assert correlated(tmp_path, bounded(NOISE[:30], starts, starts, ends), x) == pytest.approx(1)
 
 
+def test_equal_stamps_at_the_ends_of_months_are_equal_periods(tmp_path):
+    edges = dates(241)
+    y = bounded(NOISE, edges[1:], edges[:-1], edges[1:])
+    assert correlated(tmp_path, y, y.v[60:180]) == pytest.approx(1)
+
+
+def test_a_file_that_lost_its_bounds_is_not_read_a_month_off(tmp_path):
+    edges = dates(241)
+    y, x = bounded(NOISE, edges[1:], edges[:-1], edges[1:]).v, series(NOISE, edges[1:], "x")
+    assert_refused(correlated(tmp_path, y, x[5:]), tmp_path, "lost its time bounds")
+    assert correlated(tmp_path, y, x[5:], "--match", "labels") == pytest.approx(1)
+
+
 @pytest.mark.parametrize("layout", ["wrf", "wrf text", "nemo"])
 def test_dates_beside_the_dimension(layout, tmp_path):
     time = dates(48)
@@ -184,3 +197,13 @@ def test_a_lag_on_steps_that_restart_each_year(in_year, tmp_path):
         part.to_netcdf(tmp_path / f"in{year}.nc")
     x = series(NOISE[2 : len(time) + 2], time, "x")
     assert correlated(tmp_path, tmp_path / "in*.nc", x, "--lag", "2") == pytest.approx(1)
+
+
+@pytest.mark.xfail(reason="the seasonal cycle has no diurnal part")
+def test_a_diurnal_cycle_goes_with_the_seasons(tmp_path):
+    time, rng = dates(2 * 8784, "h"), np.random.default_rng(0)
+    cycle = 5 * np.sin(2 * np.pi * time.hour.values / 24)
+    y, x = (series(cycle + rng.normal(size=len(time)), time, name) for name in "vx")
+    assert abs(correlated(tmp_path, y, x, "--seasonal")) < 0.03
+    left = result_of("anomalies", tmp_path / "y.nc", folder=tmp_path).v
+    assert abs(left.groupby("time.hour").mean()).max() < 0.15

@@ -6,6 +6,9 @@ from typing import Any
 
 import xarray as xr
 
+from xregr.time.bounds import bounds_name
+from xregr.time.dims import time_dim
+
 #: These list variables, and stay true if some are left out.
 _LISTS = ("ancillary_variables",)
 #: These need every variable that they name. In the last two a word before a colon is a role.
@@ -21,10 +24,18 @@ def named_by(attrs: Mapping[Any, Any], attributes: Collection[str] = _WHOLES) ->
     return names
 
 
-def without_dangling(data: xr.Dataset) -> xr.Dataset:
-    """A copy that refers to no variable that it lacks, unless it declares that one external."""
+def lost_time_bounds(data: xr.Dataset) -> list[str]:
+    """Their name is all that warns of stamps that may mark the ends of their periods."""
+    time = data.variables.get(time_dim(data))
+    name = None if time is None else bounds_name(time)
+    return [] if name is None or name in data.variables else [name]
+
+
+def without_dangling(data: xr.Dataset, spared: Collection[str]) -> xr.Dataset:
+    """A copy that refers to no variable that it lacks, but those spared or declared external."""
     data = data.copy()
-    known: set[Hashable] = {*data.variables, *str(data.attrs.get("external_variables", "")).split()}
+    external = str(data.attrs.get("external_variables", "")).split()
+    known: set[Hashable] = {*data.variables, *spared, *external}
     for variable in data.variables.values():
         for attrs in (variable.attrs, variable.encoding):
             for attribute in attrs.keys() & {*_LISTS, *_WHOLES}:

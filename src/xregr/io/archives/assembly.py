@@ -21,7 +21,7 @@ from xregr.io.archives.stamps import Stamps, joined
 from xregr.io.archives.survey import Survey
 from xregr.io.archives.timeline import Timeline
 from xregr.io.failures import FileError
-from xregr.io.references import without_dangling
+from xregr.io.references import lost_time_bounds, without_dangling
 from xregr.labels.dims import horizontal
 from xregr.labels.reference import in_period
 from xregr.stats.statistic import Array
@@ -86,7 +86,7 @@ def read_archive(locations: Sequence[Location], request: Request) -> Archive:
         fields[name] = _masked(xr.Variable(dims, array, attrs[name]), region.inside(data))
     data = region.unwrapped(data.assign(fields)).isel(dict.fromkeys(dropped, 0))
     data.attrs = _provenance(timeline.parts) | survey.attrs
-    return Archive(without_dangling(data), dim, files, held)
+    return Archive(without_dangling(data, lost_time_bounds(data)), dim, files, held)
 
 
 def _timeline(parts: Sequence[Part], frame: frames.Frame, request: Request) -> Timeline:
@@ -120,7 +120,7 @@ def _times(timeline: Timeline, frame: frames.Frame, attrs: Mapping[str, Any]) ->
         coords={n: (dim, v.values[rows], v.attrs, v.encoding) for n, v in labelled.items()}
     )
     if stamps.bounds is None:
-        return without_dangling(times)
+        return times
     bounds = xr.Variable((dim, *frame.bounds_dims), stamps.bounds[rows], {}, stamps.time.encoding)
     return times.assign({stamps.time.attrs["bounds"].strip(): bounds})
 

@@ -1,6 +1,5 @@
 """Goes through an archive's files, with one open at a time."""
 
-import contextlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
@@ -105,19 +104,10 @@ class Survey:
         }
 
 
-def open_column(path: Path, column: Any, missing: Any) -> xr.DataArray:
-    """Digits are a position, unless a column has them for its name."""
-    if isinstance(column, str) and column.isdecimal():
-        with contextlib.suppress(ValueError):
-            return open_index(path, column, missing=missing)
-        column = int(column)
-    return open_index(path, column, missing=missing)
-
-
 def _open_table(path: Path, request: Request) -> xr.Dataset:
     columns: Sequence[Any] = request.variables or [None]
     try:
-        series = [open_column(path, column, request.missing) for column in columns]
+        series = [open_index(path, column, missing=request.missing) for column in columns]
         return xr.Dataset({column.name: column for column in series})
     except ValueError as error:
         raise FileError(str(error).replace("column=", "variables=")) from None

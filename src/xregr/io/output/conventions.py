@@ -10,7 +10,7 @@ import numpy as np
 import xarray as xr
 
 from xregr.io.archives.parts import PROVENANCE
-from xregr.io.references import without_dangling
+from xregr.io.references import lost_time_bounds, without_dangling
 from xregr.labels.storage import STORAGE_ATTRS
 
 _ENCODING = ("units", "calendar", "bounds", "grid_mapping")
@@ -24,7 +24,7 @@ def for_file(result: xr.Dataset, source: xr.Dataset, command: str) -> xr.Dataset
     history = f"{now}: {command}\n{_plain(source.attrs.get('history', ''))}".strip()
     attrs = {name: source.attrs[name] for name in PROVENANCE if name in source.attrs}
     attrs |= {name: value for name, value in result.attrs.items() if name not in _OF_ONE_FILE}
-    result = without_dangling(result)
+    result = without_dangling(result, lost_time_bounds(source))
     result.attrs = _all_plain(attrs | {"Conventions": "CF-1.8", "history": history})
     for variable in result.variables.values():
         variable.attrs = _all_plain(variable.attrs)
