@@ -22,6 +22,7 @@ _MOST_WORKERS = 4
 _TICKETS = 3
 #: Seconds that a worker waits for a ticket, in case the command was killed.
 _PATIENCE = 300
+_FOR_ONE, _FOR_ALL = "for one", "for all"
 
 
 class Threads:
@@ -69,7 +70,7 @@ class Cluster:
 
         tickets = distributed.Queue(client=self._client)
         for _ in range(_TICKETS):
-            tickets.put(0)
+            tickets.put(_FOR_ONE)
         waiting = [array.map_blocks(_in_turn, tickets.name, meta=array) for array in sources]
         places = {}
         for array, target in zip(self._client.persist(waiting), targets, strict=True):
@@ -83,12 +84,11 @@ class Cluster:
                     target, region = places[future]
                     target[region] = future.result()
                     future.release()
-                    tickets.put(0)
+                    tickets.put(_FOR_ONE)
         finally:
             # After a failure, let go of the workers that still wait.
             with contextlib.suppress(OSError):
-                for _ in range(sum(self._client.nthreads().values())):
-                    tickets.put(0)
+                tickets.put(_FOR_ALL)
 
     @contextlib.contextmanager
     def _running(self, futures: list[Any]) -> Iterator[None]:
@@ -109,7 +109,9 @@ def _in_turn(chunk: Any, queue: str) -> Any:
     import distributed
 
     with contextlib.suppress(TimeoutError):
-        distributed.Queue(queue, distributed.get_client()).get(timeout=_PATIENCE)
+        tickets = distributed.Queue(queue, distributed.get_client())
+        if tickets.get(timeout=_PATIENCE) == _FOR_ALL:
+            tickets.put(_FOR_ALL)
     return chunk
 
 
