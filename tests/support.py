@@ -18,7 +18,7 @@ def series(values, time=None, name=None, **attrs):
 
 
 def field(steps=60, shape=(3, 4), gaps=0.15, seed=0, time=None, name="tas"):
-    """White noise on (time, lat, lon). Gaps spare the first and last step, which fix the blocks."""
+    """White noise on (time, lat, lon). Gaps spare the first and last step."""
     rng = np.random.default_rng(seed)
     values = rng.standard_normal((steps, *shape))
     values[1:-1][rng.random(values[1:-1].shape) < gaps] = np.nan

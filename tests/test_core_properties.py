@@ -83,8 +83,7 @@ def test_float32_equals_its_float64_copy(verb, data):
 def test_nan_equals_a_dropped_row(verb, data):
     y, x, options = data.draw(cases(verb))
     kept = np.random.default_rng(data.draw(seeds)).random(len(y)) > 0.25
-    # The ends fix the blocks of the default errors.
-    kept[[0, -1]] = True
+    kept[0] = True  # The first row is a trend's origin.
     expected = verb(y.where(y.time.copy(data=kept)), x, **options)
     if "time" in expected.dims:
         expected = expected[kept]

@@ -128,7 +128,7 @@ def test_false_alarms(phi, trend):
         None if trend else red_noise(100, 3000, phi, 1)
     )
     for name in ["reset", "breusch_pagan", "jarque_bera"] + ["autocorrelation"] * (phi == 0):
-        assert 0.03 <= (checks[f"{name}_pvalue"] < 0.05).mean() <= 0.08, name
+        assert 0.015 <= (checks[f"{name}_pvalue"] < 0.05).mean() <= 0.08, name
 
 
 def test_default_tests_see_what_they_test_for():

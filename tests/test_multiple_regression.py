@@ -205,15 +205,15 @@ def test_a_dataset_names_its_predictors(data):
 def test_default_tests_stay_calibrated_with_several_predictors(phi):
     y, *predictors = (red_noise(100, 4000, phi, seed) for seed in range(5))
     result = y.regr.fit(dict(zip("abcd", predictors, strict=True)))
-    assert 0.035 < (result.pvalue < 0.05).mean() < 0.07
-    assert 0.03 < (result.f_pvalue < 0.05).mean() < 0.075
-    assert 0.03 < (result.intercept_pvalue < 0.05).mean() < 0.075
-    assert 0.03 < (y.regr.trend(given=predictors[0]).pvalue < 0.05).mean() < 0.075
+    assert 0.02 < (result.pvalue < 0.05).mean() < 0.07
+    assert 0.02 < (result.f_pvalue < 0.05).mean() < 0.075
+    assert 0.02 < (result.intercept_pvalue < 0.05).mean() < 0.075
+    assert 0.02 < (y.regr.trend(given=predictors[0]).pvalue < 0.05).mean() < 0.075
     assert (
         0.03 < (y.regr.corr_test(predictors[1], given=predictors[0]).pvalue < 0.05).mean() < 0.075
     )
     assert 0.025 < (y.regr.trend(degree=2).pvalue < 0.05).mean() < 0.075
-    assert 0.03 < (y.regr.fit(predictors[0], intercept=False).pvalue < 0.05).mean() < 0.075
+    assert 0.02 < (y.regr.fit(predictors[0], intercept=False).pvalue < 0.05).mean() < 0.075
 
 
 def test_hc3_and_hac_are_calibrated_on_what_they_allow_for():

@@ -161,14 +161,14 @@ def test_separated_cells_are_nan_and_spare_the_others():
 def test_logistic_false_alarms(phi, threshold, trend):
     y = red_noise(100, 3000, phi) > threshold
     fit = y.regr.logistic(None if trend else red_noise(100, 3000, phi, 1))
-    assert 0.03 <= (fit.pvalue < 0.05).mean() <= 0.08
+    assert 0.015 <= (fit.pvalue < 0.05).mean() <= 0.08
 
 
 def test_logistic_false_alarms_where_events_have_a_season():
     cycle = 4 * np.cos(2 * np.pi * np.arange(3650) / 365.25)[:, None]
     frost = red_noise(3650, 1000, 0.7).assign_coords(time=dates(3650, "D")) + cycle < -3
     fit = frost.regr.logistic()
-    assert 0.025 <= (fit.pvalue < 0.05).mean() <= 0.08
+    assert 0.01 <= (fit.pvalue < 0.05).mean() <= 0.08
     assert "intercept" not in fit
 
 

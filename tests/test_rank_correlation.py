@@ -155,5 +155,5 @@ def test_refusals_name_the_option(method, option):
 @pytest.mark.parametrize(("n", "pvalue", "low"), [(3, 2 / 6, -1), (4, 2 / 24, -1), (5, 2 / 120, 1)])
 def test_a_few_ranks_in_order_are_no_proof(n, pvalue, low):
     x = series(np.arange(n, dtype=float))
-    result = np.exp(x).regr.corr_test(x, method="spearman")
+    result = np.exp(x).regr.corr_test(x, method="spearman", errors="hc3" if n < 5 else "auto")
     np.testing.assert_allclose([result.pvalue, result.ci_low], [pvalue, low])

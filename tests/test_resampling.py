@@ -42,8 +42,8 @@ def test_pairs_agree_with_scipy_under_unequal_variance(name):
     x = rng.uniform(1, 5, 500)
     y = x + x * rng.standard_normal(500)
     expected = stats.bootstrap(
-        (x, y), lambda x, y, axis: getattr(stats.linregress(x, y, axis=axis), name),
-        paired=True, n_resamples=5000, rng=0,
+        (x, y), lambda x, y: getattr(stats.linregress(x, y), name), paired=True, n_resamples=5000,
+        rng=0,
     ).confidence_interval  # fmt: skip
     result = xregr.bootstrap(series(y), series(x), block=1, n_resamples=5000, seed=0)
     prefix = "" if name == "slope" else f"{name}_"
@@ -66,7 +66,16 @@ def test_permutation_agrees_with_scipys_exact_test(alternative):
 
 @both
 def test_pvalue_is_never_zero(verb):
-    assert verb(X + 0.01 * Y, X, **QUICK).pvalue.min() == 2 / 200
+    assert verb(X + 0.01 * Y, X, block=1, **QUICK).pvalue.min() == 2 / 200
+    assert 0 < verb(X + 1e-5 * Y, X, **QUICK).pvalue.min() < 1e-20
+
+
+@both
+def test_a_few_strong_trends_pass_among_many_cells(verb):
+    y = red_noise(60, 1000, 0)
+    found = verb(y + 0.1 * (y.cell < 15) * y.time, seed=0).regr.significant()
+    assert found[:15].all()
+    assert found[15:].sum() <= 2
 
 
 @both
@@ -104,7 +113,7 @@ def test_options_match_the_fit_under_any_chunks(verb, case, unjoined):
     fit = xregr.trend(Y, **options) if x is None else xregr.fit(Y, x, **options)
     assert_same(result[["slope", "intercept", "r2", "n"]], fit[["slope", "intercept", "r2", "n"]])
     assert 0.7 < ((result.ci_high - result.ci_low) / (fit.ci_high - fit.ci_low)).median() < 1.6
-    assert result.pvalue.notnull().all()
+    assert (result.pvalue.notnull() == (result.n >= 5)).all()
     assert all({"long_name", "units"} <= set(v.attrs) for v in result.values())
     with no_computing():
         lazy = verb(Y.chunk(time=50, lat=2), x, **options, **QUICK)

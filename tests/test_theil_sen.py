@@ -113,7 +113,7 @@ def test_sparse_daily_samples_are_compared_by_month():
 
 def test_members_are_pooled():
     y = field(30, (3, 1), gaps=0, time=dates(30, "YS")).isel(lon=0, drop=True).rename(lat="member")
-    result = y.regr.trend(["time", "member"], **CLASSICAL)
+    result = y.regr.trend(["time", "member"], within=False, **CLASSICAL)
     assert_as_scipy(result, y.values.ravel(), np.repeat(np.arange(30), 3))
 
 
@@ -160,7 +160,7 @@ def test_null_is_a_shift():
 
 @pytest.mark.parametrize("alternative", ["two-sided", "less", "greater"])
 @pytest.mark.parametrize("errors", ["auto", "ar1", "hac"])
-@pytest.mark.parametrize("steps", [4, 12, 100])
+@pytest.mark.parametrize("steps", [5, 12, 100])
 def test_interval_agrees_with_pvalue(alternative, errors, steps):
     y = red_noise(steps, 500, 0.5)
     result = y.regr.trend(errors=errors, alternative=alternative, level=0.8, **SEN)

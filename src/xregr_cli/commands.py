@@ -45,7 +45,7 @@ _SPELLINGS = {
     **{
         str(option.name): option.opts[-1]
         for _, _, own in _COMMANDS.values()
-        for option in [*o.FILES[3:], *own, o.MIN_COUNT]
+        for option in [*o.FILES[3:], *own, o.HARMONICS, o.MIN_COUNT]
     },
     "variables": "--var",
 }
@@ -80,7 +80,7 @@ def _run(verb: str, **options: Any) -> None:
 
 
 for _name, (_verb, _help, _own) in _COMMANDS.items():
-    _all = [*o.FILES, *_own, o.MIN_COUNT, *o.RUNNING]
+    _all = [*o.FILES, *_own, o.HARMONICS, o.MIN_COUNT, *o.RUNNING]
     main.add_command(click.Command(_name, callback=partial(_run, _verb), params=_all, help=_help))
 
 

@@ -106,6 +106,8 @@ COEFFICIENT = choice("--method", "pearson spearman kendall", "The coefficient.")
 DEGREE = _option("--degree", "Of the polynomial.", type=_POSITIVE, default=1)
 DETREND = _option("--detrend", "The degree of a polynomial in time to remove as well.", "DEGREE",
                   type=click.IntRange(min=0))
+HARMONICS = _option("--harmonics", "Annual harmonics in the cycle.  [default: 3, or monthly means]",
+                    "N", type=click.IntRange(min=0))
 KEEP_MEAN = _option("--keep-mean", "Leave each cell's mean as it is.", is_flag=True)
 REFERENCE = _option("--reference", "The period to fit over: 1961 1990.", "START END", nargs=2)
 MIN_COUNT = _option("--min-count", "The fewest valid samples in a cell: 30, or a share, 0.8.", "N",

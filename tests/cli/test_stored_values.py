@@ -199,7 +199,6 @@ def test_a_lag_on_steps_that_restart_each_year(in_year, tmp_path):
     assert correlated(tmp_path, tmp_path / "in*.nc", x, "--lag", "2") == pytest.approx(1)
 
 
-@pytest.mark.xfail(reason="the seasonal cycle has no diurnal part")
 def test_a_diurnal_cycle_goes_with_the_seasons(tmp_path):
     time, rng = dates(2 * 8784, "h"), np.random.default_rng(0)
     cycle = 5 * np.sin(2 * np.pi * time.hour.values / 24)

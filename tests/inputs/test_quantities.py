@@ -90,3 +90,10 @@ def test_a_map_of_a_quantity_names_its_units():
     texts = [text.get_text() for text in figure.findobj(pyplot.Text)]
     pyplot.close("all")
     assert any("kelvin" in text for text in texts)
+
+
+@each_verb
+def test_coordinates_may_be_quantities_too(verb):
+    for y, x in eager_and_chunked(with_units_on_coordinates(), with_units_on_coordinates(1)):
+        assert_same(verb(y, x), verb(field(), field(seed=1)))
+        assert_same(xregr.predict(xregr.fit(y, x), x), field().regr.fit(x).regr.predict(x))

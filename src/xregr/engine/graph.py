@@ -15,7 +15,7 @@ from dask.highlevelgraph import HighLevelGraph, MaterializedLayer
 from dask.task_spec import GraphNode, List, Task, TaskRef
 
 from xregr.engine.block import Block, Region, extent, restrict
-from xregr.engine.rereading import Opaque, inherited_annotations, nothing, second_reading
+from xregr.engine.rereading import Opaque, inherited_annotations, second_reading, suffixed
 from xregr.stats.statistic import Array
 
 
@@ -33,6 +33,9 @@ class Graph:
         self._held = {n: _snapshot(a) for n, a in block.arrays.items() if n not in self._lazy}
         #: For each further reading, by the suffix of its keys, what it waits for.
         self._gates: dict[str, TaskRef] = {}
+        #: And the tasks that take its chunks, if it may be skipped.
+        self._takers: dict[str, dict[Any, GraphNode]] = {}
+        self._optional: str | None = None
 
     def add(self, label: str, function: Callable[..., Any], *arguments: Any) -> TaskRef:
         return self._define((f"{label}-{self.token}", len(self.tasks)), function, *arguments)
@@ -54,7 +57,7 @@ class Graph:
         # Named by all that defines them, so that results over the same input can share the tasks.
         spans = [f"{part.start}:{part.stop}" for part in region]
         key: Any = (f"join-{source}", *spans, self.block.reduced, int(copy))
-        if key in self.tasks:
+        if key in self.tasks and not self._optional:
             return TaskRef(key)
         chunks, cuts, places = [], [], []
         for overlap in itertools.product(*map(_overlaps, self._edges[name], region)):
@@ -66,21 +69,34 @@ class Graph:
             chunks.append(chunk)
             cuts.append(cut)
             places.append(place)
+        layout = Opaque((cuts, places, extent(region), self.block.reduced))
+        if self._optional:
+            key = (f"take-{source}", *key[1:])
+            self._takers[self._optional][key] = Task(key, _join, List(*chunks), layout)
+            return TaskRef(suffixed(key, self._optional))
         if len(chunks) == 1 and not any(cuts[0]):
             return chunks[0]
-        layout = Opaque((cuts, places, extent(region), self.block.reduced))
         return self._define(key, _join, chunks, layout)
 
-    def read_again(self, after: Sequence[TaskRef]) -> None:
-        """From now on take the inputs from a copy of their graph that waits for some tasks."""
-        gate = self.add("barrier", nothing, list(after))
+    def read_again(
+        self, after: Sequence[TaskRef], needed: Callable[..., bool] | None = None
+    ) -> None:
+        """From now on take the inputs from a copy of their graph that waits for some tasks.
+
+        They are None, and nothing is read, if `needed` says so of those tasks' results.
+        """
+        gate = self.add("barrier", needed or _always, list(after))
         suffix = tokenize(gate.key)[:16]
-        self._gates[suffix] = gate
-        self._sources = {name: f"{array.name}-{suffix}" for name, array in self._lazy.items()}
+        self._gates[suffix], self._takers[suffix] = gate, {}
+        self._optional, ending = (suffix, "") if needed else (None, f"-{suffix}")
+        self._sources = {name: array.name + ending for name, array in self._lazy.items()}
 
     def collect(self, name: str) -> HighLevelGraph:
         arrays = list(self._lazy.values())
-        readings = [partial(second_reading, arrays, g, suffix) for suffix, g in self._gates.items()]
+        readings = [
+            partial(second_reading, arrays, gate, suffix, self._takers[suffix])
+            for suffix, gate in self._gates.items()
+        ]
         layer = MaterializedLayer(_Deferred(self.tasks, readings))
         if readings:
             layer.annotations = inherited_annotations(arrays, list(self._gates), layer.annotations)
@@ -105,6 +121,10 @@ class _Deferred(Mapping[Any, GraphNode]):
 
     def __len__(self) -> int:
         return len(self._all)
+
+
+def _always(_: Any) -> bool:
+    return True
 
 
 def edges(sizes: Sequence[int]) -> list[int]:

@@ -4,6 +4,7 @@ import itertools
 import math
 import operator
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import dask.array as da
@@ -20,6 +21,8 @@ from xregr.stats.statistic import Reduction, Statistic, Sweep, Transform
 
 #: Summaries merged by one task. More would wait in memory at each level of the tree.
 _FAN_IN = 2
+#: And in a sweep that is mostly skipped, where the tasks themselves are the cost.
+_OPTIONAL_FAN_IN = 8
 #: The most numbers in the summaries that one task merges into.
 _SUMMARY_SIZE = 2**22
 
@@ -95,7 +98,7 @@ def _in_pieces(
 
     for number, sweep in enumerate(statistic.sweeps):
         if number:
-            graph.read_again(states)
+            graph.read_again(states, sweep.needed and partial(tasks.needed, sweep))
         for i, (region, tiling) in enumerate(zip(regions, map(tuple, tilings), strict=True)):
             summaries = [
                 graph.add(
@@ -131,11 +134,11 @@ def _finished(
 ) -> TaskRef:
     """Merge in a tree and finish, in as many strands of cells as keep the summaries small."""
     width = max(_SUMMARY_SIZE // (sweep.size * math.prod(extent(tiling[0]))), 1)
-    strands = []
+    fan_in, strands = _OPTIONAL_FAN_IN if sweep.needed else _FAN_IN, []
     for start in range(0, len(tiling), width):
         strand, level = slice(start, start + width), summaries
         while True:
-            groups = [level[i : i + _FAN_IN] for i in range(0, len(level), _FAN_IN)]
+            groups = [level[i : i + fan_in] for i in range(0, len(level), fan_in)]
             cut = strand if level is summaries else slice(None)
             if len(groups) == 1:
                 break

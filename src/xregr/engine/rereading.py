@@ -3,6 +3,7 @@
 Sharing the first reading's tasks would make dask keep every chunk until its second use.
 """
 
+from collections import Counter
 from collections.abc import Hashable, Mapping, Sequence
 from functools import partial
 from typing import Any
@@ -38,31 +39,54 @@ def nothing(_: Any) -> None:
     return None
 
 
-def second_reading(arrays: Sequence[Any], gate: TaskRef, suffix: str) -> dict[Any, GraphNode]:
-    """The arrays' tasks under keys with a suffix. None of them starts before the gate."""
-    nodes: dict[Any, GraphNode] = {}
+def second_reading(
+    arrays: Sequence[Any], gate: TaskRef, suffix: str, takers: Mapping[Any, GraphNode]
+) -> dict[Any, GraphNode]:
+    """The arrays' tasks under keys with a suffix. None of them starts before the gate.
+
+    If there are `takers` of the arrays' chunks, the reading may not be needed, and gives None
+    where the gate is False. Each then runs the tasks that only it needs, so there are few to skip.
+    """
     # Fusing renames tasks, which would part them from their annotations.
-    for array in arrays if _annotated_layers(arrays) else dask.optimize(*arrays):
+    annotated = bool(_annotated_layers(arrays))
+    nodes = dict(takers)
+    for array in arrays if annotated else dask.optimize(*arrays):
         nodes |= convert_legacy_graph(dict(array.__dask_graph__()))
     # Data in the graph, and futures, are in memory anyway.
     work = {key for key, node in nodes.items() if isinstance(node, Task | Alias)}
-    renamed = {key: _suffixed(key, suffix) for key in nodes}
+    uses = Counter(key for node in nodes.values() for key in node.dependencies)
+    private = {key for key in work if uses[key] == 1} if takers and not annotated else set()
     tasks: dict[Any, GraphNode] = {}
     for key, node in nodes.items():
-        new = renamed[key]
+        new = suffixed(key, suffix)
         if key not in work:
             tasks[key], tasks[new] = node, Alias(new, key)
-        elif waits := node.dependencies & work:
-            tasks[new] = node.substitute({k: renamed[k] for k in waits}, key=new)
-        else:
-            # With only the gate to wait for, dask would order the readings at random, and hold
-            # the chunks that neighbouring pieces share. A task of its own prevents that.
-            ticket: Any = (f"ticket-{suffix}", len(tasks))
-            tasks[ticket] = Task(ticket, nothing, None)
-            needs = list(node.dependencies)
-            values, signals = List(*map(TaskRef, needs)), List(gate, TaskRef(ticket))
-            tasks[new] = _Reading(new, _run_after, Opaque((node, needs)), values, signals)
+        elif key not in private:
+            steps = _with_private(key, nodes, private)
+            needs = list({k: None for step in steps for k in step.dependencies if k not in private})
+            values = List(*(TaskRef(suffixed(k, suffix) if k in work else k) for k in needs))
+            kind, signals = Task, [gate]
+            if work.isdisjoint(needs):
+                # With only the gate to wait for, dask would order the readings at random, and hold
+                # the chunks that neighbouring pieces share. A task of its own prevents that.
+                ticket: Any = (f"ticket-{suffix}", len(tasks))
+                tasks[ticket] = Task(ticket, nothing, None)
+                kind, signals = _Reading, [gate, TaskRef(ticket)]
+            elif not takers:
+                renamed = {k: suffixed(k, suffix) for k in node.dependencies & work}
+                tasks[new] = node.substitute(renamed, key=new)
+                continue
+            tasks[new] = kind(new, _run_after, Opaque((steps, needs)), values, List(*signals))
     return tasks
+
+
+def _with_private(key: Any, nodes: Mapping[Any, GraphNode], private: set[Any]) -> list[GraphNode]:
+    """A task after those that only it needs, depth first."""
+    steps, waiting = [], [key]
+    while waiting:
+        steps.append(nodes[waiting.pop()])
+        waiting += sorted(private.intersection(steps[-1].dependencies), key=str)
+    return steps[::-1]
 
 
 def inherited_annotations(
@@ -90,10 +114,18 @@ def _annotation(
     return value(key) if callable(value) else value
 
 
-def _suffixed(key: Hashable, suffix: str) -> Any:
+def suffixed(key: Hashable, suffix: str) -> Any:
     return (f"{key[0]}-{suffix}", *key[1:]) if isinstance(key, tuple) else f"{key}-{suffix}"
 
 
-def _run_after(task: Opaque, values: Sequence[Any], _: Any) -> Any:
-    node, keys = task.value
-    return node(dict(zip(keys, values, strict=True)))
+def _run_after(bundle: Opaque, values: Sequence[Any], signals: Sequence[Any]) -> Any:
+    if not signals[0]:
+        return None
+    steps, keys = bundle.value
+    shared = dict(zip(keys, values, strict=True))
+    made: dict[Any, Any] = {}
+    for step in steps:
+        made[step.key] = step(
+            {k: shared[k] if k in shared else made.pop(k) for k in step.dependencies}
+        )
+    return made[steps[-1].key]

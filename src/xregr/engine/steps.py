@@ -7,10 +7,13 @@ from typing import Any
 import numpy as np
 
 from xregr.engine.block import Block, Region, extent, split
+from xregr.stats.lane_layout import LANES
 from xregr.stats.statistic import Array, Reduction, Statistic, Sweep, Transform
 
 #: Gaps and empty cells give NaN by design, so numpy has nothing to warn of.
 quietly = np.errstate(all="ignore")
+#: The most numbers in one tile's summary.
+_TILE_SUMMARY = 2**22
 
 
 def tiling(
@@ -23,7 +26,8 @@ def tiling(
     else:
         # Short series need wide tiles to outweigh the cost of a call.
         widest = max(statistic.tile_cells, min(2**16 // samples, 4096))
-    limit = min(widest, -(-math.prod(cell_shape) // ways))
+    largest = max((sweep.size for sweep in statistic.sweeps), default=1)
+    limit = min(widest, max(_TILE_SUMMARY // largest, LANES), -(-math.prod(cell_shape) // ways))
     regions = split(cell_shape, limit)
     if 1 < len(regions) < 32 * ways and len(regions) % ways:
         # Slightly smaller tiles may keep every thread busy to the end.
@@ -34,6 +38,8 @@ def tiling(
 
 @quietly
 def summarise(sweep: Sweep, block: Block, cells: Region, state: Any) -> Any:
+    if sweep.skips(state):
+        return None
     size = None if sweep.merge is None else sweep.tile_size
     summaries: list[Any] = []
     for _, tile in block.tiles(cells, size, (sweep.halo, 0)):
@@ -45,7 +51,8 @@ def summarise(sweep: Sweep, block: Block, cells: Region, state: Any) -> Any:
 
 @quietly
 def merge(sweep: Sweep, summaries: Sequence[Any]) -> Any:
-    return sweep.merge(summaries) if sweep.merge and len(summaries) > 1 else summaries[0]
+    alone = len(summaries) == 1 or summaries[0] is None
+    return sweep.merge(summaries) if sweep.merge and not alone else summaries[0]
 
 
 @quietly

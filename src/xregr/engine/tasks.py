@@ -37,6 +37,10 @@ def _each(tiling: Sequence[Any], states: list[Any] | None) -> Any:
     return zip(tiling, states or [None] * len(tiling), strict=True)
 
 
+def needed(sweep: Sweep, states: list[list[Any]]) -> bool:
+    return not all(map(sweep.skips, itertools.chain(*states)))
+
+
 def summarise(
     sweep: Sweep, tiling: Sequence[Region], states: Any, frame: Frame, arrays: list[Any]
 ) -> list[Any]:

@@ -1,24 +1,39 @@
 """Reduces a problem and its options to what the statistics see: named arrays and a model."""
 
 import math
+from collections.abc import Hashable
+from typing import get_args
 
 import numpy as np
 import xarray as xr
 
 from xregr.labels import alignment
 from xregr.labels.apply import apply
+from xregr.labels.cycles import cycle_terms
 from xregr.labels.dims import spatial_dims
-from xregr.labels.options import require_choice, require_integer
+from xregr.labels.noise import noise_arrays
+from xregr.labels.options import ErrorMethod, require_choice, require_integer
 from xregr.labels.problem import Input, Problem
-from xregr.stats import polynomials, seasons
-from xregr.stats.block_errors import block_codes, cycle_loss
-from xregr.stats.fitting import Errors
+from xregr.stats import polynomials
+from xregr.stats.errors.layout import MOST_BLOCKS
+from xregr.stats.errors.long_memory import LongMemory
+from xregr.stats.errors.method import Errors, Untestable
+from xregr.stats.errors.noise import FromNoise
+from xregr.stats.errors.residuals import Ar1, Hac, Hc3
+from xregr.stats.errors.time_blocks import TimeBlocks
 from xregr.stats.lags import at_each_lag
-from xregr.stats.least_squares import Model
+from xregr.stats.model import Model
+from xregr.stats.moments import entries
 from xregr.stats.running import running
 from xregr.stats.statistic import Array, Reduction, Statistic
 from xregr.time.axis import TimeAxis
 from xregr.time.pairing import positions
+
+MOST_TERMS, MOST_MAXLAGS = 300, 100_000
+#: The most sums that one cell may need for the levels and cycles of its pooled series.
+MOST_POOLED_SUMS = 10_000_000
+#: A window runs over every step, so a record may have this many, or this many for each sample.
+MOST_STEPS, MOST_STEPS_A_SAMPLE = 1_000_000, 50
 
 
 class Plan:
@@ -36,6 +51,8 @@ class Plan:
         #: The arrays that go by a sample's place in its window.
         self._layout: dict[str, Array] = {}
         self._constants: list[str] = []
+        #: After how many steps the windows' time blocks repeat.
+        self._period = 1
         if problem.options.window:
             _check_window(problem, degree)
         self.add("y", problem.y)
@@ -49,15 +66,25 @@ class Plan:
         given = [self.add(f"given{i}", item) for i, item in enumerate(problem.given)]
         if detrend:
             given += self._trend_terms(detrend)
-        groups, harmonics = self._cycle()
+        if (terms := len(predictors) + len(given)) > MOST_TERMS:
+            raise ValueError(
+                f"The fit has {terms} terms, past the limit of {MOST_TERMS}. Use fewer predictors, "
+                f"such as their leading principal components."
+            )
+        self.cycle = cycle = cycle_terms(problem, problem.time and self.frame)
+        if cycle.codes is not None:
+            self.add_layout("phase", cycle.codes)
+        harmonics = {f"harmonic {k}": column for k, column in enumerate(cycle.harmonics)}
+        self.arrays |= {name: xr.Variable(problem.axis.dim, c) for name, c in harmonics.items()}
+        groups = self._own_levels(terms) if problem.options.within else cycle.groups
         if not intercept and (groups or harmonics or detrend):
             raise ValueError(
-                "A seasonal cycle or a trend includes a mean, so neither can be removed in a fit "
-                "through the origin or an uncentred correlation. Drop one of the two options."
+                "A seasonal cycle, a trend or within=True includes a mean, so none can be removed "
+                "in a fit through the origin or an uncentred correlation. Drop one of the options."
             )
         self.model = Model(
-            tuple(predictors), tuple(given), harmonics, groups, intercept, problem.min_count,
-            tuple(self._constants),
+            tuple(predictors), tuple(given), tuple(harmonics), groups, intercept, problem.min_count,
+            tuple(self._constants), cycle.phases,
         )  # fmt: skip
 
     def add(self, name: str, item: Input) -> str:
@@ -106,52 +133,77 @@ class Plan:
         terms = polynomials.basis(elapsed, *polynomials.frame(0, elapsed.max() or 1), degree)
         return [self.add_layout(f"trend {k}", term) for k, term in enumerate(terms)]
 
-    def _cycle(self) -> tuple[int, tuple[str, ...]]:
-        """The number of month groups, or else the harmonics' names."""
-        seasonal, time = self.problem.options.seasonal, self.problem.time
-        if seasonal == "auto":
-            seasonal = bool(time and self.frame.repeats_seasons)
-        if not seasonal:
-            return 0, ()
-        if time is None or not time.dated or time.per_year is None:
-            raise ValueError(
-                f"The seasonal cycle needs a time dimension with dates, and "
-                f"{list(self.problem.dims)} has none. Give it dates, or pass seasonal=False."
-            )
-        if not time.sub_annual:
-            return 0, ()
-        if time.period == "month":
-            self.add_layout("group", (self.frame.ticks % 12).astype(np.int8))
-            return 12, ()
-        columns = seasons.harmonics((time.ticks - time.ticks.min()) / time.per_year)
-        named = {f"harmonic {k}": xr.Variable(time.dim, column) for k, column in enumerate(columns)}
-        self.arrays |= named
-        return 0, tuple(named)
+    @property
+    def pooled(self) -> dict[Hashable, int]:
+        """The sizes of the dimensions that are reduced along with time."""
+        problem = self.problem
+        return {d: problem.sizes[d] for d in problem.dims if problem.time and d != problem.time.dim}
 
-    def errors(self, method: str, maxlags: int | None = None) -> Errors:
+    def series(self) -> xr.Variable:
+        """Each pooled series' number."""
+        shape = tuple(self.pooled.values())
+        return xr.Variable(tuple(self.pooled), np.arange(math.prod(shape)).reshape(shape))
+
+    def _own_levels(self, terms: int) -> int:
+        """Give each pooled series its own groups, and count them all."""
+        if len(self.problem.dims) > 1:
+            self.problem.require_time("With several dimensions, within=True")
+        series, each = math.prod(self.pooled.values()), max(self.cycle.groups, 1)
+        if series == 1:
+            return self.cycle.groups
+        most = MOST_POOLED_SUMS // (each * entries(terms + len(self.cycle.harmonics) + 1))
+        if series > most:
+            raise ValueError(
+                f"A level and cycle for each of {series:,} pooled series is past the limit of "
+                f"{most:,}. Average their anomalies over {list(self.pooled)} first."
+            )
+        self.arrays["first group"] = self.series() * each
+        return series * each
+
+    def errors(self, method: str, maxlags: int | None = None, most: int = MOST_BLOCKS) -> Errors:
         """Settle what ``errors=`` means here, and add the arrays it needs."""
-        require_choice("errors", method, ("auto", "iid", "ar1", "hc3", "hac"))
+        require_choice("errors", method, get_args(ErrorMethod))
         problem = self.problem
         if maxlags is not None:
-            require_integer("maxlags", maxlags, least=0)
+            require_integer("maxlags", maxlags, least=0, most=MOST_MAXLAGS)
             if method != "hac":
                 raise ValueError(f'maxlags belongs to errors="hac", not to errors={method!r}.')
+        if problem.options.noise is not None:
+            if method != "auto":
+                raise ValueError(f"noise gives the errors. Drop either it or errors={method!r}.")
+            self.add_layout("calendar step", problem.require_time("noise").steps)
+            self.arrays |= noise_arrays(problem, self.model, self.arrays, self.fills)
+            return FromNoise()
+        if method == "long-memory":
+            problem.require_time('errors="long-memory"')
+            return self._in_time_blocks(LongMemory, most, trend=False)
         if method == "auto" and problem.time:
-            self.add_layout("block", block_codes(self.frame.steps))
-            if not self.model.has_cycle:
-                return Errors("blocks")
-            frame = self.frame
-            parameters = 12 // frame.stride - 1 if self.model.groups else 2 * seasons.HARMONICS
-            loss = cycle_loss(int(frame.steps.max()) + 1, frame.years_covered, parameters)
-            return Errors("blocks", cycle=loss)
+            return self._in_time_blocks(TimeBlocks, most, problem.options.trend)
         if method == "auto":
-            return Errors("none" if spatial_dims(problem.template) & set(problem.dims) else "iid")
-        if method == "hac" and maxlags is None:
+            return Untestable() if spatial_dims(problem.template) & set(problem.dims) else Errors()
+        if method == "hac":
             length = len(self.frame) if problem.time else problem.samples
-            maxlags = math.floor(4 * (length / 100) ** (2 / 9))
-        if method in ("ar1", "hac"):
-            self.add_steps(f"errors={method!r}", maxlags or 1)
-        return Errors(method, maxlags or 0)
+            maxlags = math.floor(4 * (length / 100) ** (2 / 9)) if maxlags is None else maxlags
+            self.add_steps('errors="hac"', maxlags)
+            return Hac(maxlags)
+        if method == "ar1":
+            self.add_steps('errors="ar1"', 1)
+        return {"ar1": Ar1, "hc3": Hc3, "iid": Errors}[method]()
+
+    def _in_time_blocks(self, kind: type[TimeBlocks], most: int, trend: bool) -> TimeBlocks:
+        if window := self.problem.options.window:
+            # Of all the windows, those that start at the end of a block meet the most blocks.
+            steps, span = np.arange(window), (-1, window - 2)
+        else:
+            steps = self.problem.axis.calendar_steps
+            steps = steps - (steps.min() >> 48 << 48)  # Floats must hold them exactly.
+            span = (int(steps.min()), int(steps.max()))
+        self.add_layout("calendar step", steps)
+        if (pooled := math.prod(self.pooled.values())) > 1:
+            self.arrays["series"] = self.series()
+        errors = kind(span, most, pooled * (pooled > 1), trend, self.cycle.waves)
+        self._period = 2**errors.axis_layout.shift
+        return errors
 
     def add_steps(self, purpose: str, reach: int) -> None:
         """Add "step", which numbers pooled series so that they lie more than `reach` apart."""
@@ -185,7 +237,7 @@ class Plan:
             arrays = {name: array for name, array in arrays.items() if array is not x}
             arrays["row"] = xr.Variable(dim, np.arange(x.sizes[dim]))
         if window and time and isinstance(statistic, Reduction):
-            statistic = running(statistic, window, self._layout)
+            statistic = running(statistic, window, self._layout, self._period)
             rows, back = positions(np.arange(time.steps.max() + 1), time.steps), time.steps
         elif time and any(sweep.halo for sweep in statistic.sweeps):
             dims = (time.dim, *(dim for dim in dims if dim != time.dim))
@@ -193,6 +245,9 @@ class Plan:
                 back = np.argsort(rows)
         if time and rows is not None:
             arrays = {name: alignment.take(a, {time.dim: rows}, {}) for name, a in arrays.items()}
+        if window and time and self._period > 1:
+            steps = time.calendar_steps.min() + np.arange(time.steps.max() + 1)
+            arrays = arrays | {"row step": xr.Variable(time.dim, steps)}
         results = apply(statistic, arrays, dims, self.fills)
         if time and back is not None:
             place = {time.dim: alignment.as_slice(back)}
@@ -212,4 +267,10 @@ def _check_window(problem: Problem, degree: int) -> None:
     if window > (steps := time.steps.max() + 1):
         raise ValueError(
             f"window={window} is longer than the record's {steps} {time.frequency} steps."
+        )
+    if steps > (most := max(MOST_STEPS, MOST_STEPS_A_SAMPLE * len(time))):
+        raise ValueError(
+            f"window would run over {steps:,} steps for {len(time):,} samples, past the limit of "
+            f"{most:,}. Look for a wrong stamp, such as {time.labels[time.ticks.argmax()]} or "
+            f"{time.first_label}, or select each stretch of the record on its own."
         )

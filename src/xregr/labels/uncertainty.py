@@ -4,26 +4,12 @@ from collections.abc import Mapping
 from typing import Any
 
 from xregr.labels.metadata import Description
-from xregr.stats.fitting import Errors
+from xregr.stats.errors.method import Errors
 from xregr.stats.inference import Test
-
-_ERROR_METHODS = {
-    "blocks": "auto (time blocks, allowing for serial correlation)",
-    "none": "auto (not available: neighbouring points are not independent)",
-    "iid": "iid (independent errors)",
-    "ar1": "ar1 (effective sample size)",
-    "hc3": "hc3 (unequal variances)",
-    "hac": "hac (Newey-West)",
-}
 
 
 def test_attrs(errors: Errors, test: Test) -> dict[str, Any]:
-    attrs = {
-        "errors": _ERROR_METHODS[errors.method],
-        "alternative": test.alternative,
-        "level": test.level,
-    }
-    return attrs | ({"maxlags": errors.maxlags} if errors.method == "hac" else {})
+    return errors.attrs | {"alternative": test.alternative, "level": test.level}
 
 
 def describe_test(subject: str, units: str, attrs: Mapping[str, Any]) -> dict[str, Description]:

@@ -17,7 +17,6 @@ from xregr.labels.problem import Input, Problem
 from xregr.plots.estimates import chosen, require_plain
 from xregr.plots.positions import Positions
 from xregr.stats.statistic import Array
-from xregr.verbs.model_options import seasonal_default
 
 
 @dataclass(frozen=True)
@@ -66,7 +65,8 @@ def gather(
     weights, lag = options.pop("weights", None), options.pop("lag", 0)
     if not is_integer(lag):
         raise ValueError("This plot shows one lag. For several, call plot.lags() on a result.")
-    seasonal = seasonal_default(options.pop("seasonal", None), x, lag)
+    asked = {"seasonal": options.pop("seasonal", None), "lag": lag}
+    seasonal = Options.of(asked, trend=x is None).seasonal
     posed = Options(
         dim,
         None,
@@ -151,8 +151,8 @@ def _read(problem: Problem) -> Samples:
 def _order(problem: Problem, y: xr.DataArray) -> Positions:
     time = problem.time
     along = y[time.dim if time else problem.dims[0]]
-    if time and time.dates and along.dtype.kind in "iuf" and " " in along.attrs.get("units", ""):
-        along = xr.DataArray(time.dates.values, dims=[time.dim], name=time.dim)
+    if time and time.labels.dtype.kind in "MO" and along.dtype.kind in "iuf":
+        along = xr.DataArray(time.labels, dims=[time.dim], name=time.dim)
     positions = Positions.of(along)
     if positions.names is not None or not (time or len(problem.dims) == 1):
         return Positions(np.arange(y.size, dtype=float), "sample")

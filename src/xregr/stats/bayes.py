@@ -4,10 +4,10 @@ from functools import partial
 
 import numpy as np
 
+from xregr.stats.errors.method import Errors
 from xregr.stats.estimate import Estimate
-from xregr.stats.fitting import Errors, estimating_sweeps
 from xregr.stats.joint_test import joint_test
-from xregr.stats.least_squares import Model
+from xregr.stats.model import Model
 from xregr.stats.regression import only_valid
 from xregr.stats.statistic import COUNT, Array, Output, Reduction
 
@@ -15,7 +15,7 @@ from xregr.stats.statistic import COUNT, Array, Output, Reduction
 def bayes_factor(model: Model, errors: Errors) -> Reduction:
     outputs = dict.fromkeys(("bayes_factor", "log10_bayes_factor", "r2", "n_eff"), Output())
     outputs["n"] = COUNT
-    return Reduction(estimating_sweeps(model, errors), partial(_report, errors), outputs)
+    return Reduction(errors.sweeps(model), partial(_report, errors), outputs)
 
 
 def _report(errors: Errors, estimate: Estimate) -> dict[str, Array]:

@@ -1,12 +1,13 @@
 """The studentised block bootstrap. docs/resampling.md has the formulas."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from xregr.stats.estimate import Estimate
 from xregr.stats.lane_layout import LANES, to_lanes
-from xregr.stats.least_squares import Solution, diagonal
+from xregr.stats.least_squares import Solution
+from xregr.stats.matrices import diagonal
 from xregr.stats.regression import Regression
 from xregr.stats.resampling import (
     Blocks,
@@ -59,7 +60,7 @@ class Bootstrap:
 
         estimate = blocks.independent_estimate()
         gain = np.sqrt(blocks.cycle_allowance) * np.ones_like(estimate.dof)
-        if self.regression.errors.method == "iid":
+        if self.regression.errors.classical:
             gain[:, ~(blocks.spare >= FEWEST_SPARE)] = np.nan
             moves = t * (error * gain[..., None])
         else:
@@ -67,7 +68,8 @@ class Bootstrap:
             gain *= memory
             dof = np.where(few, fitted.dof, np.minimum(fitted.dof, blocks.spare))
             covariance = estimate.covariance * memory[:, None] * memory
-            estimate = Estimate(solution, np.where(few, fitted.covariance, covariance), dof)
+            covariance = np.where(few, fitted.covariance, covariance)
+            estimate = replace(fitted, covariance=covariance, dof=dof)
             moves = with_tails_of(dof[..., None], t, blocks.spare[:, None])
             moves *= error * gain[..., None]
             if (few := few & solution.valid).any():
@@ -83,7 +85,7 @@ class Bootstrap:
             "slope": lines[1:] + 0 * results["slope"][..., None],
             "intercept": _predict(solution, lines, origin),
         }
-        results |= tested_slopes(self.regression, results, drawn["slope"])
+        results |= tested_slopes(self.regression, blocks, results, drawn["slope"])
         intercepts = Replicates(drawn["intercept"], test)
         results |= intercepts.interval("intercept_")
         untested = 0 * results["intercept_pvalue"]
@@ -120,16 +122,17 @@ def _refits(blocks: Blocks) -> tuple[Array, Array, Array]:
     resample), and its residual sum of squares over the last predictor's."""
     from xregr.stats.kernels.resamples import refit
 
-    valid = np.flatnonzero(blocks.solution.valid)
-    sums = np.ascontiguousarray(blocks.sums.transpose(3, 2, 0, 1)[valid])
-    squares = np.ascontiguousarray(np.einsum("cbii->ci", sums)[:, :-1])
-    size = squares.shape[1]
-    fits = np.full((2 * size + 1, len(blocks.solution.n), blocks.draws.count), np.nan)
-    for batch, counts in blocks.draws.with_replacement() if len(valid) else ():
-        lanes = to_lanes(counts)
-        part = np.empty((len(fits), len(valid), len(lanes), LANES))
-        refit(sums, squares, lanes, part)
-        fits[:, valid, batch] = part.reshape(len(fits), len(valid), -1)[..., : counts.shape[1]]
+    valid, size = blocks.solution.valid, len(blocks.sums) - 1
+    fits = np.full((2 * size + 1, len(valid), blocks.draws.count), np.nan)
+    for count in np.unique(blocks.counts[valid]).tolist():
+        cells = np.flatnonzero(valid & (blocks.counts == count))
+        sums = np.ascontiguousarray(blocks.sums[:, :, :count].transpose(3, 2, 0, 1)[cells])
+        squares = np.ascontiguousarray(np.einsum("cbii->ci", sums)[:, :-1])
+        for batch, drawn in blocks.draws.with_replacement(count):
+            lanes = to_lanes(drawn)
+            part = np.empty((len(fits), len(cells), len(lanes), LANES))
+            refit(sums, squares, lanes, part)
+            fits[:, cells, batch] = part.reshape(len(fits), len(cells), -1)[..., : drawn.shape[1]]
     return fits[:size], fits[size:-1], fits[-1]
 
 

@@ -1,15 +1,16 @@
 """Covariance and Pearson's correlation of y with a model's one predictor."""
 
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
 from scipy import special
 
+from xregr.stats.errors.method import Errors
 from xregr.stats.estimate import Estimate
-from xregr.stats.fitting import Errors, estimating_sweeps, solving_sweep
+from xregr.stats.fitting import solving_sweep
 from xregr.stats.inference import Test
-from xregr.stats.least_squares import Model, Solution
+from xregr.stats.least_squares import Solution
+from xregr.stats.model import Model
 from xregr.stats.regression import only_valid
 from xregr.stats.statistic import COUNT, Array, Output, Reduction
 
@@ -29,10 +30,8 @@ def pearson(model: Model) -> Reduction:
 
 
 def pearson_test(model: Model, errors: Errors, test: Test) -> Reduction:
-    if errors.method == "ar1":
-        errors = replace(errors, method="ar1 pair")
-    report = partial(_pearson_test, test, errors.method == "iid")
-    return Reduction(estimating_sweeps(model, errors), report, TEST_OUTPUTS)
+    report = partial(_pearson_test, test, errors.classical)
+    return Reduction(errors.for_correlation().sweeps(model), report, TEST_OUTPUTS)
 
 
 def _covariance(ddof: float, solution: Solution) -> dict[str, Array]:
@@ -53,7 +52,7 @@ def _pearson_test(test: Test, classical: bool, estimate: Estimate) -> dict[str, 
     solution = estimate.solution
     r, slope = solution.correlation, np.eye(len(estimate.dof))[-1:, :, None]
     variance, dof = estimate.covariance[-1, -1], estimate.dof[-1]
-    statistic = solution.slopes[-1] / np.sqrt(variance)
+    statistic = solution.slopes[-1] / np.sqrt(variance) + 0 * r
     n_eff = estimate.n_eff(slope, variance[None])[0]
     spare = n_eff - (solution.n - solution.dof)
     if classical:

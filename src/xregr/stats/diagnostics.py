@@ -10,11 +10,15 @@ import numpy as np
 from scipy import special
 
 from xregr.stats.description import shape
-from xregr.stats.fitting import Errors, estimating_sweeps, solving_sweep
+from xregr.stats.errors.method import Errors
+from xregr.stats.errors.residuals import lag_one_correlation
+from xregr.stats.errors.time_blocks import TimeBlocks
+from xregr.stats.estimate import Estimate
+from xregr.stats.fitting import solving_sweep
 from xregr.stats.joint_test import joint_test
-from xregr.stats.least_squares import Model, Solution
+from xregr.stats.least_squares import Solution
+from xregr.stats.model import Model
 from xregr.stats.regression import only_valid
-from xregr.stats.residual_errors import lag_one_correlation
 from xregr.stats.samples import Samples
 from xregr.stats.statistic import COUNT, Array, Output, Reduction, Sweep, Tile, add_up, keep_summary
 
@@ -31,9 +35,11 @@ Checks = Mapping[str, Any]
 def diagnostics(model: Model, errors: Errors) -> Reduction:
     """Serial correlation is measured along the tile array "step", if there is one."""
     curved = replace(model, predictors=("square", "cube"), given=model.regressors, constants=())
+    # A bend is what RESET looks for, so it must not be set aside as it is in a trend.
+    checking = replace(errors, trend=False) if isinstance(errors, TimeBlocks) else errors
     checks = {
-        "curve": estimating_sweeps(replace(curved, min_count=None), errors),
-        "spread": estimating_sweeps(Model(model.predictors), errors),
+        "curve": checking.sweeps(replace(curved, min_count=None)),
+        "spread": checking.sweeps(replace(model, constants=(), min_count=None)),
         "sums": [Sweep(_residual_sums, add_up, keep_summary, halo=1)],
     }
     solve = solving_sweep(model)
@@ -56,7 +62,12 @@ def _together(sweeps: Mapping[str, Sweep]) -> Sweep:
         partial(_finish, sweeps),
         sum(sweep.size for sweep in sweeps.values()),
         max(sweep.halo for sweep in sweeps.values()),
+        needed=partial(_needed, sweeps) if all(s.needed for s in sweeps.values()) else None,
     )
+
+
+def _needed(sweeps: Mapping[str, Sweep], state: Checks) -> bool:
+    return not all(sweep.skips(state[name]) for name, sweep in sweeps.items())
 
 
 def _summarise(sweeps: Mapping[str, Sweep], tile: Tile, state: Checks) -> Checks:
@@ -69,7 +80,8 @@ def _merge(sweeps: Mapping[str, Any], parts: Sequence[Checks]) -> Checks:
     return {name: sweep.merge([part[name] for part in parts]) for name, sweep in sweeps.items()}
 
 
-def _finish(sweeps: Mapping[str, Sweep], summary: Checks, state: Checks) -> Checks:
+def _finish(sweeps: Mapping[str, Sweep], summary: Checks | None, state: Checks) -> Checks:
+    summary = summary or dict.fromkeys(sweeps)
     return {**state, **{n: sweep.finish(summary[n], state.get(n)) for n, sweep in sweeps.items()}}
 
 
@@ -115,26 +127,36 @@ def _residual_sums(samples: Any, _: None) -> tuple[Array, ...]:
     return *powers, products, np.einsum("sc,sc->c", now, now), paired.sum(axis=0)
 
 
+def _breusch_pagan(estimate: Estimate, errors: Errors) -> tuple[Array, Array]:
+    """Whether the squared residuals follow any part of the fit: its regressors, or its cycle."""
+    fit, joint = estimate.solution, joint_test(estimate, errors)
+    terms, slopes = fit.n - fit.dof - 1, fit.independent[len(fit.model.given) :].sum(axis=0)
+    statistic = fit.n * (1 - fit.rss / fit.about_mean)
+    pvalue = special.chdtrc(terms, statistic)
+    if not errors.cautious:
+        return statistic, pvalue
+    # The cycle and the given variables are judged as cautiously as the level is.
+    inflation = estimate.covariance[0, 0] / fit.inverse[0, 0]
+    serial = slopes * joint["f_statistic"] + np.maximum(fit.about_mean - fit.total, 0) / inflation
+    dof = terms / (slopes / estimate.dof[-1] + (terms - slopes) / estimate.dof[0])
+    return serial, np.maximum(special.fdtrc(terms, dof, serial / terms), pvalue)
+
+
 def _report(errors: Errors, state: Checks) -> dict[str, Array]:
     solution: Solution = state["fit"]
     n, (*powers, products, differences, pairs) = solution.n, state["sums"]
-    curve, spread = (joint_test(state[name], errors) for name in ("curve", "spread"))
+    curve = joint_test(state["curve"], errors)
     memory = lag_one_correlation((powers[1], products, pairs), n)
     ljung_box = memory**2 * n * (n + 2) * pairs / (n - 1) ** 2
 
-    terms = state["spread"].solution.independent.sum(axis=0)
-    breusch_pagan, spread_pvalue = terms * spread["f_statistic"], spread["f_pvalue"]
-    if errors.method != "blocks":
-        breusch_pagan = n * spread["r2"]
-        spread_pvalue = special.chdtrc(terms, breusch_pagan)
+    breusch_pagan, spread_pvalue = _breusch_pagan(state["spread"], errors)
 
     skewness, kurtosis = shape(np.array([n, *powers]))
     # Lobato and Velasco's variances of the two, for autocorrelations that decay as an AR(1)'s.
-    r = np.nan_to_num(memory) if errors.method == "blocks" else 0
+    r = np.fmax(memory, 0) if errors.cautious else 0
     jarque_bera = n * (
         skewness**2 / 6 * (1 - r**3) / (1 + r**3) + kurtosis**2 / 24 * (1 - r**4) / (1 + r**4)
     )
-    unknown = np.nan if errors.method == "none" else 0
     results = {
         "reset": curve["f_statistic"],
         "reset_pvalue": curve["f_pvalue"],
@@ -142,9 +164,9 @@ def _report(errors: Errors, state: Checks) -> dict[str, Array]:
         "autocorrelation": memory,
         "autocorrelation_pvalue": special.erfc(np.sqrt(ljung_box / 2)),
         "breusch_pagan": breusch_pagan,
-        "breusch_pagan_pvalue": spread_pvalue + unknown,
+        "breusch_pagan_pvalue": spread_pvalue + errors.unknown,
         "jarque_bera": jarque_bera,
-        "jarque_bera_pvalue": np.exp(-jarque_bera / 2) + unknown,
+        "jarque_bera_pvalue": np.exp(-jarque_bera / 2) + errors.unknown,
         "skewness": skewness,
         "kurtosis": kurtosis,
     }

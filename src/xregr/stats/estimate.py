@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from xregr.stats.least_squares import Solution, diagonal, matmul
+from xregr.stats.least_squares import Solution
+from xregr.stats.matrices import diagonal, matmul
 from xregr.stats.statistic import Array
 
 
@@ -15,6 +16,8 @@ class Estimate:
     covariance: Array
     #: (parameter, cell): the degrees of freedom of each parameter's variance.
     dof: Array
+    #: Whether no combination of the parameters may have less than its classical variance.
+    cautious: bool = False
 
     @classmethod
     def scaled(cls, solution: Solution, variance: Array, dof: Array) -> "Estimate":
@@ -25,12 +28,16 @@ class Estimate:
     def variance_of(self, contrasts: Array) -> tuple[Array, Array]:
         """The variance and degrees of freedom of each (row, parameter, cell) combination."""
         shares = (contrasts**2 * diagonal(self.covariance)).swapaxes(0, 1)
-        return np.maximum(_quadratic(contrasts, self.covariance), 0), combined_dof(shares, self.dof)
+        least = self._classical(contrasts) if self.cautious else 0
+        variance = np.maximum(_quadratic(contrasts, self.covariance), least)
+        return variance, combined_dof(shares, self.dof)
+
+    def _classical(self, contrasts: Array) -> Array:
+        return _quadratic(contrasts, self.solution.inverse * self.solution.variance)
 
     def n_eff(self, contrasts: Array, variance: Array) -> Array:
         """How many independent samples would give each combination this variance."""
-        solution = self.solution
-        classical = _quadratic(contrasts, solution.inverse * solution.variance)
+        solution, classical = self.solution, self._classical(contrasts)
         worth = np.where(variance == classical, 1, classical / variance)
         return solution.n + solution.dof * (worth - 1)
 
@@ -45,3 +52,10 @@ def combined_dof(shares: Array, dof: Array) -> Array:
     spread = sum(share / own for share, own in zip(shares, dof, strict=True))
     alike = (dof == dof[-1]).all(axis=0)
     return np.where((total > 0) & ~alike, total / spread, dof[-1])
+
+
+def raised(variance: Array, dof: Array, other: Array, other_dof: Array) -> tuple[Array, Array]:
+    """The larger of two variances. An excess with few degrees of freedom lowers the sum's."""
+    share = np.fmin(variance / other, 1)
+    noise = share**2 / dof + (1 - share) ** 2 / other_dof
+    return np.where(other > variance, other, variance), np.fmin(dof, 1 / noise) + 0 * dof

@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from xregr.stats.fitting import solving_sweep
-from xregr.stats.least_squares import Model, Solution
+from xregr.stats.least_squares import Solution
+from xregr.stats.model import Model
 from xregr.stats.samples import ALONE, Samples
 from xregr.stats.statistic import Array, Output, Tile, Transform
 

@@ -1,7 +1,7 @@
 """The test of all of a model's predictors together."""
 
+from xregr.stats.errors.method import Errors
 from xregr.stats.estimate import Estimate
-from xregr.stats.fitting import Errors
 from xregr.stats.regression import Regression
 from xregr.stats.statistic import Array
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from xregr.stats import moments
 from xregr.stats.lane_layout import LANES
-from xregr.stats.least_squares import Model
+from xregr.stats.model import Model
 from xregr.stats.moments import Moments
 from xregr.stats.statistic import Array, Reduction, Tile
 
@@ -43,12 +43,12 @@ def _summarise(model: Model, shifted: Array, tile: Tile, _: None) -> list[tuple[
 
 
 def _batch(model: Model, columns: Array, tile: Tile) -> Moments:
-    slot, (x,) = "group" if model.groups else None, model.predictors
+    (x,) = model.predictors
     lagged = {f"lag {i}": column[:, None] for i, column in enumerate(columns)}
     others = [name for name in model.variables if name != x]
     names = [*lagged, *others]
     joint = moments.summarise(
-        replace(tile, arrays={**tile.arrays, **lagged}), names, slot, apart=len(lagged)
+        replace(tile, arrays={**tile.arrays, **lagged}), names, model.slots(tile), apart=len(lagged)
     )
     own = [[names.index(lag if name == x else name) for name in model.variables] for lag in lagged]
     parts = [_side_by_side([joint.select(variables) for variables in own])]
@@ -60,7 +60,9 @@ def _batch(model: Model, columns: Array, tile: Tile) -> Moments:
         arrays = {name: a if len(a) == 1 else a[rows] for name, a in tile.arrays.items()}
         shape = (len(rows), tile.shape[1])
         ends = [replace(tile, arrays={**arrays, x: c[rows]}, shape=shape) for c in lagged.values()]
-        parts.append(_side_by_side([moments.summarise(t, model.variables, slot) for t in ends]))
+        parts.append(
+            _side_by_side([moments.summarise(t, model.variables, model.slots(t)) for t in ends])
+        )
     return moments.merge(parts)
 
 

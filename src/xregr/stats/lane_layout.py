@@ -14,9 +14,12 @@ def packs(cells: int) -> int:
 def to_lanes(values: Array) -> Array:
     """``(..., cell)`` to ``(pack, ..., lane)``, padded with zeros."""
     *leading, cells = values.shape
-    padded = np.zeros((*leading, packs(cells) * LANES))
-    padded[..., :cells] = values
-    return np.ascontiguousarray(np.moveaxis(padded.reshape(*leading, packs(cells), LANES), -2, 0))
+    lanes, whole = np.empty((packs(cells), *leading, LANES)), cells // LANES
+    by_pack = lanes.transpose(*range(1, values.ndim), 0, -1)
+    by_pack[..., :whole, :] = values[..., : whole * LANES].reshape(*leading, whole, LANES)
+    if rest := cells % LANES:
+        lanes[-1, ..., :rest], lanes[-1, ..., rest:] = values[..., -rest:], 0
+    return lanes
 
 
 def from_lanes(values: Array, cells: int) -> Array:

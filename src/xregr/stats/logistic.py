@@ -1,21 +1,20 @@
 """Logistic regression, by iteratively reweighted least squares."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
-from xregr.stats.block_errors import block_errors
+from xregr.stats.errors.method import Errors
 from xregr.stats.estimate import Estimate
-from xregr.stats.fitting import Errors, estimating_sweeps, solving_sweep
-from xregr.stats.lane_layout import from_lanes
-from xregr.stats.least_squares import Model, diagonal, dot
+from xregr.stats.fitting import solving_sweep
+from xregr.stats.matrices import diagonal, dot
+from xregr.stats.model import Model, groups_of
 from xregr.stats.regression import Regression
 from xregr.stats.statistic import DEFAULT_FILL, Array, Reduction, Sweep, Tile, keep_summary, swept
 
 #: How the names start of those least-squares outputs that speak of variance explained.
-_NOT_APPLICABLE = ("r2", "rvalue", "rmse", "residual_std", "vif", "f_", "ss_")
+_NOT_APPLICABLE = ("r2", "rvalue", "rmse", "residual_std", "cycle_", "vif", "f_", "ss_")
 #: And of those about the level. A cycle's mean log-odds are not the log-odds of any frequency.
 _NOT_WITH_CYCLE = ("intercept", "y_mean", "x_mean", "mean_slope_cov", "basis_")
 _MOST_STEPS = 200
@@ -24,8 +23,6 @@ _SETTLED = 1e-8
 #: Where predictors separate yes from no, every step moves some log-odds by 1 or more through
 #: the slopes. Elsewhere the last step's sum of squared moves is far below this.
 _RUNAWAY = 0.01
-#: A time block with less than this share of a typical one's weight is not used for the errors.
-_FAINT = 0.1
 
 
 def logistic(regression: Regression) -> Reduction:
@@ -45,21 +42,22 @@ def _fit(regression: Regression, tile: Tile, _: None) -> dict[str, Array]:
     # Leave out land, and cells with only yes or only no. One stays, to give the results a shape.
     possible = linear.valid & linear.y_varies
     cells = np.flatnonzero(possible) if possible.any() else np.zeros(1, np.intp)
-    part = _with(tile, {}, cells)
+    part = tile.of_cells(cells)
     events = np.ascontiguousarray(np.broadcast_to(part.floats("y"), part.shape))
     if model.groups:
         # A month with only yes or only no has infinite log-odds, and says nothing of the slopes.
-        frequency = (linear.group_means[:, -1] + linear.centre[-1])[:, cells]
-        events = np.where(((frequency > 0) & (frequency < 1))[part.column("group")], events, np.nan)
+        frequency = (linear.cycle.means[:, -1] + linear.centre[-1])[:, cells]
+        events = np.where(((frequency > 0) & (frequency < 1))[groups_of(part)], events, np.nan)
 
     # From even odds, the first step is an unweighted fit.
-    start = _with(part, {"y": 4 * events - 2})
+    start = part.replacing({"y": 4 * events - 2})
     spreads = diagonal(linear.comoments)[:-1, cells]
     response, weights, found = _search(
         model, start, events, np.zeros(part.shape), spreads, _MOST_STEPS
     )
-    final = _with(part, {"y": response, "weights": weights})
+    final = part.replacing({"y": response, "weights": weights})
     estimate = _estimate(model, errors, final)
+    found &= possible[cells]
     results = {}
     for name, values in regression.report(estimate).items():
         results[name] = np.full((*values.shape[:-1], tile.shape[1]), np.nan)
@@ -68,21 +66,12 @@ def _fit(regression: Regression, tile: Tile, _: None) -> dict[str, Array]:
 
 
 def _estimate(model: Model, errors: Errors, tile: Tile) -> Estimate:
-    *earlier, last = estimating_sweeps(model, errors)
-    state = swept(earlier, tile)
-    summary = last.summarise(tile, state)
-    estimate = last.finish(summary, state)
-    if errors.method == "iid":
-        return Estimate.scaled(estimate.solution, np.array(1), np.array(np.inf))
-    if errors.method != "blocks":
-        return estimate
-    # Blocks whose outcome is all but certain seldom show an error, and would dilute the others'.
-    weight = summary.sums[:, :, :1]
-    telling = weight > _FAINT * (weight**2).sum(1, keepdims=True) / weight.sum(1, keepdims=True)
-    kept = from_lanes((weight * telling).sum(axis=(1, 2)) / weight.sum(axis=(1, 2)), tile.shape[1])
-    summary = replace(summary, sums=summary.sums * telling)
-    estimate = block_errors(summary, estimate.solution, cycle=errors.cycle)
-    return replace(estimate, covariance=estimate.covariance / kept)
+    """The classical errors know the variance of an event, where a regression estimates it."""
+    estimate = swept(errors.sweeps(model), tile)
+    solution = estimate.solution
+    if errors.classical:
+        return Estimate.scaled(solution, np.array(1), np.array(np.inf))
+    return replace(estimate, covariance=estimate.covariance / np.minimum(solution.variance, 1))
 
 
 def _search(
@@ -96,12 +85,12 @@ def _search(
     from xregr.stats.kernels.newton import linearise
 
     against, response, weights = np.empty((3, *tile.shape))
-    without_y, slopes = _with(tile, {"y": np.zeros((1, 1))}), np.full(spreads.shape, np.nan)
+    without_y, slopes = tile.replacing({"y": np.zeros((1, 1))}), np.full(spreads.shape, np.nan)
     going, found = np.ones(tile.shape[1], bool), np.zeros(tile.shape[1], bool)
     for left in reversed(range(steps)):
         solution, moves = swept([solving_sweep(model)], tile), np.zeros(tile.shape[1])
         linearise(events, solution.residuals(without_y, against), logits, response, weights, moves)
-        tile = _with(tile, {"y": response, "weights": weights})
+        tile = tile.replacing({"y": response, "weights": weights})
         before, slopes = slopes, solution.slopes[-len(spreads) :]
         drift = dot((slopes - before) ** 2, spreads)
         ended = going & (moves < _SETTLED) & ~np.isnan(drift)
@@ -112,7 +101,7 @@ def _search(
         if 3 * len(rest) < len(going):
             events, logits, spreads = (a.take(rest, axis=1) for a in (events, logits, spreads))
             response[:, rest], weights[:, rest], found[rest] = _search(
-                model, _with(tile, {}, rest), events, logits, spreads, left
+                model, tile.of_cells(rest), events, logits, spreads, left
             )
             break
     return response, weights, found
@@ -127,13 +116,3 @@ def _require_events(tile: Tile) -> None:
             f"logistic needs y to be 0 or 1, or False or True, but it holds {other[0]}. "
             f"Ask a question of it and keep its gaps, as in (y < 0).where(y.notnull())."
         )
-
-
-def _with(tile: Tile, arrays: Mapping[str, Array], cells: Array | None = None) -> Tile:
-    """The tile with other arrays, and perhaps just some of its cells."""
-    fills = {name: fill for name, fill in tile.fills.items() if name not in arrays}
-    arrays = {**tile.arrays, **arrays}
-    if cells is None:
-        return replace(tile, arrays=arrays, fills=fills)
-    arrays = {name: a.take(cells, axis=1) if a.shape[1] > 1 else a for name, a in arrays.items()}
-    return Tile(arrays, (tile.shape[0], len(cells)), fills, tile.own)

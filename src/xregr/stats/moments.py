@@ -7,6 +7,7 @@ from functools import cache
 import numpy as np
 
 from xregr.stats.lane_layout import LANES, from_lanes, packs, to_lanes
+from xregr.stats.model import groups_of
 from xregr.stats.statistic import DEFAULT_FILL, Array, Tile
 
 #: Tiles may be this large where a kernel reads them in place.
@@ -15,6 +16,8 @@ IN_PLACE = 2**23
 _OFF_CENTRE = 1e-5
 #: Each move of a centre gains about fifteen digits.
 _MOST_MOVES = 3
+#: The tile arrays whose range over a cell's samples is kept. They rise together.
+CLOCKS = ("time", "calendar step")
 
 
 @dataclass(frozen=True)
@@ -31,7 +34,7 @@ class Moments:
     sums: Array
     #: (pack, variable, lane)
     centre: Array
-    #: (pack, 4, lane): count, sum of squared weights, first and last of any array "time".
+    #: (pack, 6, lane): count, sum of squared weights, and the first and last of each of `CLOCKS`.
     totals: Array
     #: The relative rounding error of each variable's dtype.
     precision: Array
@@ -59,8 +62,11 @@ class Removal:
     centre: Array
     #: (group, kept variable, cell)
     offsets: Array
-    #: (removed variable, kept variable, cell)
+    #: (group or 1, removed variable, kept variable, cell)
     coefficients: Array
+
+    def of_cells(self, cells: Array | slice) -> "Removal":
+        return Removal(*(a[..., cells] for a in (self.centre, self.offsets, self.coefficients)))
 
 
 @cache
@@ -75,32 +81,32 @@ def entries(variables: int) -> int:
 
 
 def empty_totals(cells: int) -> Array:
-    totals = np.zeros((packs(cells), 4, LANES))
-    totals[:, 2], totals[:, 3] = np.inf, -np.inf
+    totals = np.zeros((packs(cells), 6, LANES))
+    totals[:, 2::2], totals[:, 3::2] = np.inf, -np.inf
     return totals
 
 
 def summarise(
     tile: Tile,
     names: Sequence[str],
-    slot: str | None = None,
+    codes: Array | None = None,
     *,
     removal: Removal | None = None,
     apart: int = 0,
 ) -> Moments:
     """Sum over the samples where every named array, and any "weights", is present.
 
-    `slot` names an array of small integers. With a `removal`, the sums are of what it leaves.
-    The products among the first few arrays are left at 0 if they are kept `apart`.
+    `codes` gives each sample's slot, or -1 for none. With a `removal`, the sums are of what it
+    leaves. The products among the first few arrays are left at 0 if they are kept `apart`.
     """
     from xregr.stats.kernels.sums import accumulate
 
     samples, cells = tile.shape
-    if slot is None:
+    if codes is None:
         rows, slots, present = np.arange(samples), np.zeros(samples, np.intp), np.zeros(1, np.intp)
     else:
-        codes = tile.column(slot)
-        rows, met = np.argsort(codes, kind="stable"), np.bincount(codes) > 0
+        rows = np.argsort(codes, kind="stable")[np.count_nonzero(codes < 0) :]
+        met = np.bincount(codes[rows]) > 0
         slots, present = (np.cumsum(met) - 1)[codes[rows]], np.flatnonzero(met)
     if cells > LANES:
         # Rows that every cell lacks would keep the kernel from its path without masks.
@@ -110,14 +116,14 @@ def summarise(
                 rows, slots = rows[held], slots[held]
     if removal is None:
         centre = np.zeros((packs(cells), len(names), LANES))
-        offsets = coefficients = np.empty((0, 0, 0, LANES))
+        offsets, coefficients = np.empty((0, 0, 0, LANES)), np.empty((0, 0, 0, 0, LANES))
         groups = slots
     else:
         centre, offsets, coefficients, groups = _in_lanes(removal, tile)
         groups = groups[rows]
-    kept = names[coefficients.shape[1] :]
-    timed = "time" in tile.arrays and removal is None
-    times = tile.column("time").astype(np.float64) if timed else np.empty(0)
+    kept = names[coefficients.shape[2] :]
+    clocks = [tile.column(n) for n in CLOCKS if n in tile.arrays and removal is None]
+    times = clocks[0].astype(np.float64) if clocks else np.empty(0)
     sources = Sources(tile, [*names, "weights"] if "weights" in tile.arrays else names)
     for moves in range(_MOST_MOVES + 1):
         sums = np.zeros((packs(cells), len(present), entries(len(kept)), LANES))
@@ -130,6 +136,10 @@ def summarise(
         if settled or not (shift := _shift_to_mean(sums, len(kept))).any():
             break
         centre += shift
+    if clocks:
+        order = np.argsort(times, kind="stable")
+        places = np.minimum(np.searchsorted(times[order], totals[:, 2:4]), samples - 1)
+        totals[:, 4:] = np.where(totals[:, :1] > 0, clocks[-1][order[places]], totals[:, 4:])
     if removal is not None:
         centre = np.zeros((packs(cells), len(kept), LANES))
     precision = np.array([tile.precision(name) for name in kept])
@@ -157,8 +167,8 @@ def merge(parts: Sequence[Moments]) -> Moments:
         centre = np.where(stays, centre, part.centre)
         squares = np.where(stays, squares, part.totals[:, 1:2])
         totals[:, :2] += part.totals[:, :2]
-        np.minimum(totals[:, 2], part.totals[:, 2], out=totals[:, 2])
-        np.maximum(totals[:, 3], part.totals[:, 3], out=totals[:, 3])
+        np.minimum(totals[:, 2::2], part.totals[:, 2::2], out=totals[:, 2::2])
+        np.maximum(totals[:, 3::2], part.totals[:, 3::2], out=totals[:, 3::2])
     slots = np.unique(np.concatenate([part.slots for part in parts]))
     sums = np.zeros((len(centre), len(slots), *first.sums.shape[2:]))
     shift = np.zeros((len(centre), centre.shape[1] + 1, LANES))
@@ -184,7 +194,7 @@ def subtract(tile: Tile, names: Sequence[str], removal: Removal, out: Array | No
 
 def _in_lanes(removal: Removal, tile: Tile) -> tuple[Array, Array, Array, Array]:
     grouped = len(removal.offsets) > 1
-    groups = tile.column("group").astype(np.intp) if grouped else np.zeros(tile.shape[0], np.intp)
+    groups = groups_of(tile) if grouped else np.zeros(tile.shape[0], np.intp)
     centre, offsets = to_lanes(removal.centre), to_lanes(removal.offsets)
     return centre, offsets, to_lanes(removal.coefficients), groups
 

@@ -6,7 +6,9 @@ from functools import partial
 import numpy as np
 
 from xregr.stats.fitting import solving_sweep
-from xregr.stats.least_squares import Model, Solution, diagonal, dot
+from xregr.stats.least_squares import Solution
+from xregr.stats.matrices import diagonal, dot
+from xregr.stats.model import Model
 from xregr.stats.regression import only_valid
 from xregr.stats.statistic import COUNT, Array, Output, Reduction
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from xregr.stats.estimate import Estimate
 from xregr.stats.lane_layout import LANES, from_lanes, to_lanes
-from xregr.stats.least_squares import diagonal
+from xregr.stats.matrices import diagonal
 from xregr.stats.regression import Regression
 from xregr.stats.resampling import (
     Blocks,
@@ -40,9 +40,9 @@ class PermutationTest:
         slopes, overlaps = _shuffles(blocks)
         # A shuffle is as extreme as the sample when the null slope is this far below the fitted.
         shifts = np.where(overlaps < _UNMOVED, slopes / (1 - overlaps), np.nan)
-        if self.regression.errors.method == "iid":
+        if self.regression.errors.classical:
             shifts *= np.sqrt((solution.n - 2) / solution.dof)[:, None]
-            estimate = blocks.independent_estimate() if self.draws.length > 1 else estimate
+            estimate = blocks.independent_estimate() if self.draws.length != 1 else estimate
         else:
             # Shuffling m independent values gives correlations of variance 1 / (m - 1).
             own_dof = np.clip(1 / _mean_square(overlaps) - 1, 1, solution.n[:, None])
@@ -55,7 +55,7 @@ class PermutationTest:
                 shifts[:, few] = students_moves(estimate, few, normal)[1:]
         results = self.regression.report(estimate)
         replicates = results["slope"][..., None] - shifts
-        return results | tested_slopes(self.regression, results, replicates, tied=True)
+        return results | tested_slopes(self.regression, blocks, results, replicates, tied=True)
 
 
 def _mean_square(values: Array) -> Array:
@@ -72,16 +72,15 @@ def _shuffles(blocks: Blocks) -> Array:
     residuals = np.broadcast_to(blocks.variables[-1][:, None], alone.shape)
     order = np.argsort(blocks.places, kind="stable")
     products = np.full((2, draws.count, *alone.shape[1:]), np.nan)
-    alike = _cells_by_gaps(blocks)
-    for batch, orders in draws.orders() if alike else ():
-        for cells in alike:
-            rows = order[blocks.counted[order, cells[0]]]
-            edges = np.searchsorted(blocks.codes[rows], np.arange(draws.blocks + 1))
-            x, e = (
-                to_lanes(v[..., cells][rows].reshape(len(rows), -1)) for v in (alone, residuals)
-            )
+    for cells in _cells_by_gaps(blocks):
+        first, count = cells[0], int(blocks.counts[cells[0]])
+        rows = order[blocks.counted[order, first]]
+        codes = blocks.places[rows] // blocks.widths[first] - blocks.firsts[first]
+        edges = np.searchsorted(codes, np.arange(count + 1))
+        x, e = (to_lanes(v[..., cells][rows].reshape(len(rows), -1)) for v in (alone, residuals))
+        for batch, orders in draws.orders(count):
             part = np.empty((len(x), 2, len(orders), LANES))
-            shuffled_products(x, e, edges, orders, part)
+            shuffled_products(x, e, edges, orders.astype(np.uint32), part)
             part = from_lanes(part, len(inverse) * len(cells))
             products[:, batch][..., cells] = part.reshape(2, len(orders), len(inverse), -1)
     return np.ascontiguousarray(np.moveaxis(products * diagonal(inverse), 1, -1))

@@ -1,6 +1,7 @@
 """Intervals about a fitted line, element by element."""
 
 import numpy as np
+from scipy import special
 
 from xregr.stats.estimate import combined_dof
 from xregr.stats.inference import Test
@@ -8,13 +9,36 @@ from xregr.stats.statistic import Array
 
 
 @np.errstate(all="ignore")
-def half_width(
-    test: Test, variance: Array, from_level: Array, level_dof: Array, slope_dof: Array
+def half_width(test: Test, *arrays: Array) -> Array:
+    """From the variances of the level, of the slopes' part and of a sample about the line, the
+    first two's degrees of freedom, and the effective number of samples."""
+    *variances, level_dof, slope_dof, n_eff = np.broadcast_arrays(*arrays)
+    # Where the parameters' errors were not estimated alike, the scatter is better known than they.
+    scatter_dof = np.where(level_dof == slope_dof, slope_dof, np.fmax(slope_dof, n_eff / 2))
+    dof = combined_dof(np.maximum(variances, 0), np.array([level_dof, slope_dof, scatter_dof]))
+    return test.critical(dof) * np.sqrt(np.maximum(sum(variances), 0))
+
+
+@np.errstate(all="ignore")
+def cycle_allowance(
+    test: Test, side: int, low: Array, high: Array, std: Array, noise: Array
 ) -> Array:
-    """For a variance of which some comes from the level, and the rest from the slopes."""
-    variance, from_level, *dofs = np.broadcast_arrays(variance, from_level, level_dof, slope_dof)
-    shares = np.array([from_level, np.maximum(variance - from_level, 0)])
-    return test.critical(combined_dof(shares, np.array(dofs))) * np.sqrt(np.maximum(variance, 0))
+    """How far a cycle moves one end of the interval for a sample from any time of year.
+
+    The cycle is taken as twelve values from a beta distribution with its range and variance,
+    which is exact for a sine. Each has normal `noise`.
+    """
+    near, far = (high, -low) if side > 0 else (-low, high)
+    size, share = np.maximum(near * far / std**2 - 1, 1e-3), far / (near + far)
+    levels = np.linspace(0, 1, 12).reshape(-1, *(1,) * size.ndim)
+    values = special.betaincinv(share * size, (1 - share) * size, levels) * (near + far) - far
+    plain = special.ndtri(test.probability) * noise
+    below, above = plain - far, plain + near
+    for _ in range(20):
+        middle = (below + above) / 2
+        short = special.ndtr((middle - values) / noise).mean(axis=0) < test.probability
+        below, above = np.where(short, middle, below), np.where(short, above, middle)
+    return side * np.where((near > 0) & (far > 0), np.maximum(above - plain, 0), 0)
 
 
 @np.errstate(all="ignore")

@@ -8,10 +8,11 @@ from scipy import special
 
 from xregr.stats.concordance import Concordance, NormalScore, StudentScore, exact_pvalue
 from xregr.stats.correlation import TEST_OUTPUTS, pearson, pearson_test
+from xregr.stats.errors.method import Errors
 from xregr.stats.estimate import Estimate
-from xregr.stats.fitting import Errors, solving_sweep
+from xregr.stats.fitting import solving_sweep
 from xregr.stats.inference import Test
-from xregr.stats.least_squares import Model
+from xregr.stats.model import Model
 from xregr.stats.ranks import ROUNDING, Ranker, on_whole_series, series_of, with_series
 from xregr.stats.statistic import Array, Reduction, Tile, swept
 
@@ -48,8 +49,8 @@ class RankCorrelation:
         if self.method == "kendall":
             return ranked.only_valid(_kendall_test(ranked, estimate, errors, test))
         results = dict(plain.report(estimate))
-        if errors.method != "iid":
-            results |= _no_surer_than_one_order(results, ranked.n, test)
+        if not errors.classical:
+            results |= _no_surer_than_one_order(results, ranked.n - ranked.removed, test)
         return ranked.only_valid(results)
 
 
@@ -78,12 +79,12 @@ class _Ranked:
     def _remainders(self, tile: Tile, model: Model) -> tuple[list[Array], list[float]]:
         """Each variable less its cycle and trend, and the rounding error in that."""
         solution = swept([solving_sweep(model)], tile)
-        first = len(model.harmonics) + len(model.given)
-        self.n, self.removed = solution.n, solution.levels + first - 1
+        first = len(model.given)
+        self.n, self.removed = solution.n, solution.cycle.parameters + first - 1
         self._valid = solution.valid & solution.y_varies & solution.independent[-1]
         series = [
             solution.remainder(tile, k, first, np.empty(tile.shape, order="F")).T
-            for k in range(first, len(model.variables))
+            for k in range(first, len(solution.scale))
         ]
         return series, list(ROUNDING * solution.scale[first:] / np.sqrt(solution.n))
 
@@ -97,11 +98,14 @@ class _Ranked:
         solution = estimate.solution
         left = np.where(solution.dof > self.removed, solution.dof - self.removed, np.nan)
         covariance = estimate.covariance * (solution.dof / left)
-        if errors.method != "iid":
+        if not errors.classical:
             # Ranking skewed or tied values brings some cycle and trend back, in both variables.
             clean = swept([solving_sweep(self._whole)], self.tile)
-            covariance[-1, -1] += 2 * (solution.slopes[-1] - clean.slopes[-1]) ** 2
-        return Estimate(solution, covariance, np.minimum(estimate.dof, left))
+            to_slope = solution.comoments[1, 1] / solution.comoments[0, 0]
+            covariance[-1, -1] += (
+                2 * (solution.correlation - np.nan_to_num(clean.correlation)) ** 2 * to_slope
+            )
+        return replace(estimate, covariance=covariance, dof=np.minimum(estimate.dof, left))
 
     def only_valid(self, results: dict[str, Array]) -> dict[str, Array]:
         blank = np.where(self._valid & ~np.isnan(results["rvalue"]), 0, np.nan)
@@ -125,18 +129,19 @@ def _kendall_test(
 ) -> dict[str, Array]:
     counts, n = ranked.concordance(), ranked.n.astype(np.int64)
     tau = counts.score / counts.scale
-    law: NormalScore | StudentScore
-    if errors.method == "iid":
-        n_eff = n - ranked.removed
-        law = NormalScore(counts.variance * (n - 1) / (n_eff - 1), continuity=0)
-        exact = exact_pvalue(np.where(counts.untied & (n_eff == n), n, 0), counts.falling, test)
-        pvalue = np.where(np.isnan(exact), law.pvalue(counts.score, test), exact)
-    else:
+    n_eff = n - ranked.removed
+    normal = NormalScore(counts.variance * (n - 1) / (n_eff - 1), continuity=0)
+    statistic, pvalue = normal.statistic(counts.score), normal.pvalue(counts.score, test)
+    exact = exact_pvalue(np.where(counts.untied & (n_eff == n), n, 0), counts.falling, test)
+    pvalue, critical = np.where(np.isnan(exact), pvalue, exact), normal.critical(test)
+    if not errors.classical:
         law = StudentScore.of(counts.variance, n - 1, estimate)
-        n_eff, pvalue = n + law.n_eff_change, law.pvalue(counts.score, test)
+        n_eff, statistic = n + law.n_eff_change, law.statistic(counts.score)
+        pvalue = errors.at_least(law.pvalue(counts.score, test), pvalue)
+        critical = errors.at_least(law.critical(test), critical)
     # As far as the least significant tau, so that the interval agrees with the test.
-    reach = np.minimum(law.critical(test) / counts.scale, 1)
+    reach = np.minimum(critical / counts.scale, 1)
     ends = test.interval(np.arctanh(tau), np.arctanh(reach))
     low, high = np.where(reach == 1, [[-1], [1]], np.tanh(ends))
-    results = {"rvalue": tau, "statistic": law.statistic(counts.score), "pvalue": pvalue}
+    results = {"rvalue": tau, "statistic": statistic, "pvalue": pvalue}
     return results | {"ci_low": low, "ci_high": high, "n_eff": n_eff}

@@ -1,7 +1,7 @@
 """Ranks of whole series. Arrays are (cell, sample), so that numpy sorts along memory."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial, reduce
 from typing import Any
 
@@ -36,9 +36,7 @@ def series_of(tile: Tile, name: str) -> Array:
 
 def with_series(tile: Tile, series: Mapping[str, Array]) -> Tile:
     """The tile with these rows in place of the arrays of the same names."""
-    arrays = {**tile.arrays, **{name: rows.T for name, rows in series.items()}}
-    fills = {name: fill for name, fill in tile.fills.items() if name not in series}
-    return replace(tile, arrays=arrays, fills=fills)
+    return tile.replacing({name: rows.T for name, rows in series.items()})
 
 
 @dataclass(frozen=True)

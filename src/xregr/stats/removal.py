@@ -7,7 +7,9 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from xregr.stats.fitting import solving_sweep
-from xregr.stats.least_squares import Model, Solution, dot
+from xregr.stats.least_squares import Solution
+from xregr.stats.matrices import dot
+from xregr.stats.model import Model
 from xregr.stats.moments import IN_PLACE, Removal, subtract
 from xregr.stats.statistic import Array, Output, Tile, Transform
 
@@ -32,11 +34,9 @@ def _write_residuals(tile: Tile, solution: Solution, out: Mapping[str, Array]) -
 def _write_less_regressors(
     keep_mean: bool, tile: Tile, solution: Solution, out: Mapping[str, Array]
 ) -> None:
-    model = solution.model
-    own = slice(len(model.harmonics), None)
-    centre, point = solution.centre[own], solution.cycle_centre
+    centre, point = solution.centre, solution.cycle.middle
     if keep_mean:
-        point = np.vstack([solution.mean[own][:-1], -centre[-1]])
+        point = np.vstack([solution.mean[:-1], -centre[-1]])
     offset = np.where(solution.valid, point[-1] - dot(solution.slopes, point[:-1]), np.nan)
-    removal = Removal(centre, offset[None, None], solution.slopes[:, None])
-    subtract(tile, model.variables[own], removal, out["y"])
+    removal = Removal(centre, offset[None, None], solution.slopes[None, :, None])
+    subtract(tile, [*solution.model.regressors, "y"], removal, out["y"])

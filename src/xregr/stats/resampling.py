@@ -6,16 +6,17 @@ replicates and p-values count them, so the two agree.
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from scipy import sparse, special
 
-from xregr.stats.block_errors import BLOCKS
+from xregr.stats.errors.layout import MOST_BLOCKS, narrowest
 from xregr.stats.estimate import Estimate
-from xregr.stats.fitting import estimating_sweeps
 from xregr.stats.inference import Test
 from xregr.stats.lane_layout import LANES
-from xregr.stats.least_squares import Solution, diagonal, matmul
+from xregr.stats.least_squares import Solution
+from xregr.stats.matrices import diagonal, matmul
 from xregr.stats.regression import Regression
 from xregr.stats.samples import Samples
 from xregr.stats.statistic import Array, Output, Reduction, Sweep, Tile, keep_summary
@@ -26,47 +27,53 @@ _ROOM = 2**19
 _NORMAL = np.array(1e6)
 #: Replicates this many standard errors from the null value are equal to it but for rounding.
 _TIE = 1e-9
-
-
-def automatic_length(steps: int) -> int:
-    """About as long as the blocks of the default errors, which see to any longer memory."""
-    return -(-steps // BLOCKS)
+_LEAST = float(np.finfo(np.float64).tiny)
 
 
 @dataclass(frozen=True)
 class Draws:
-    """The random draws of blocks, which every tile makes anew from the seed."""
+    """The random draws, which the seed fixes for each number of blocks."""
 
     count: int
     seed: int
-    #: A sample's block is its value in the tile array "place", over `length`.
-    length: int
-    blocks: int
+    #: A sample's block is its value in the tile array "place", over `length`. There are `blocks`.
+    #: None asks for each cell's own blocks, which are those of the default errors.
+    length: int | None = None
+    blocks: int = MOST_BLOCKS
+    #: Whether p-values go on falling beyond the last replicate.
+    open_ended: bool = False
 
-    def _batches(self) -> Iterator[tuple[slice, np.random.Generator]]:
-        generator = np.random.default_rng(self.seed)
-        size = max(_ROOM // (self.blocks * LANES), 1) * LANES
+    def _batches(self, draw: Callable[..., Array], blocks: int) -> Iterator[tuple[slice, Array]]:
+        size = max(_ROOM // (blocks * LANES), 1) * LANES
         for start in range(0, self.count, size):
-            yield slice(start, min(start + size, self.count)), generator
+            stop = min(start + size, self.count)
+            yield slice(start, stop), draw(self.seed, start, stop - start, blocks)
 
-    def with_replacement(self) -> Iterator[tuple[slice, Array]]:
+    def with_replacement(self, blocks: int) -> Iterator[tuple[slice, Array]]:
         """Some resamples, and how often each draws each block, as (block, resample)."""
-        for batch, generator in self._batches():
-            size = batch.stop - batch.start
-            drawn = generator.integers(self.blocks, size=(size, self.blocks))
-            slots = drawn * size + np.arange(size)[:, None]
-            yield batch, np.bincount(slots.ravel(), minlength=drawn.size).reshape(-1, size)
+        return self._batches(_with_replacement, blocks)
+
+    def orders(self, blocks: int) -> Iterator[tuple[slice, Array]]:
+        """Some resamples, and each one's order of the blocks, as (resample, place)."""
+        return self._batches(_orders, blocks)
 
     def normal(self, rows: int) -> Array:
         """(row, resample): the normal distribution's quantiles, shuffled anew for each row."""
         quantiles = special.ndtri(np.arange(1, self.count + 1) / (self.count + 1))
         return np.random.default_rng(self.seed).permuted(np.tile(quantiles, (rows, 1)), axis=1)
 
-    def orders(self) -> Iterator[tuple[slice, Array]]:
-        """Some resamples, and each one's order of the blocks, as (resample, place)."""
-        for batch, generator in self._batches():
-            ordered = np.tile(np.arange(self.blocks), (batch.stop - batch.start, 1))
-            yield batch, generator.permuted(ordered, axis=1, out=ordered)
+
+@lru_cache(MOST_BLOCKS)
+def _with_replacement(seed: int, start: int, size: int, blocks: int) -> Array:
+    drawn = np.random.default_rng([seed, start]).integers(blocks, size=(size, blocks))
+    slots = drawn * size + np.arange(size)[:, None]
+    return np.bincount(slots.ravel(), minlength=drawn.size).reshape(-1, size).astype(np.uint8)
+
+
+@lru_cache(MOST_BLOCKS)
+def _orders(seed: int, start: int, size: int, blocks: int) -> Array:
+    ordered = np.tile(np.arange(blocks, dtype=np.min_scalar_type(blocks)), (size, 1))
+    return np.random.default_rng([seed, start]).permuted(ordered, axis=1, out=ordered)
 
 
 class Blocks:
@@ -74,39 +81,52 @@ class Blocks:
 
     def __init__(self, tile: Tile, solution: Solution, draws: Draws) -> None:
         self.solution, self.draws = solution, draws
-        self.places = tile.column("place")
-        self.codes = self.places // draws.length
-        samples, cycle = Samples(tile, solution), len(solution.model.harmonics)
+        self.places, cells = tile.column("place"), tile.shape[1]
+        #: Each cell's blocks: how many steps wide, the number of the first, and how many.
+        self.widths, self.firsts = np.full(cells, draws.length or 1), np.zeros(cells, np.int64)
+        self.counts = np.full(cells, draws.blocks)
+        if draws.length is None:
+            first, last = np.where(solution.valid, solution.steps, 0).astype(np.int64)
+            shifts = narrowest(first, last)
+            self.widths, self.firsts = 1 << shifts, first >> shifts
+            self.counts = (last >> shifts) - self.firsts + 1
+        samples = Samples(tile, solution)
         self.counted = samples.counted
         #: (variable, sample, cell), weighted, and 0 where a sample or a predictor does not count.
         self.variables = np.stack([
             samples.roots,
             *(
-                samples.remainder(k, after=cycle) * solution.independent[k]
-                for k in range(cycle, len(solution.independent))
+                samples.remainder(k, after=0) * own for k, own in enumerate(solution.independent)
             ),
             samples.residuals * (solution.rss > 0),
         ])  # fmt: skip
         self.inverse = solution.inverse.copy()
         self.inverse[0, 0] = 1 / solution.weight
-        parameters = 1 + solution.independent[cycle:].sum(axis=0)
+        parameters = 1 + solution.independent.sum(axis=0)
         #: What the residuals lose to the seasonal cycle, which is not fitted again.
         self.cycle_allowance = (solution.n - parameters) / solution.dof
 
-        rows = np.arange(len(self.codes))
-        adder = sparse.csr_array(
-            (np.ones(len(rows)), (self.codes, rows)), (draws.blocks, len(rows))
-        )
-        size = len(self.variables)
         #: (variable, variable, block, cell): the variables' products.
-        self.sums = np.empty((size, size, draws.blocks, tile.shape[1]))
-        for i, j in zip(*np.tril_indices(size), strict=True):
-            self.sums[i, j] = self.sums[j, i] = adder @ (self.variables[i] * self.variables[j])
+        self.sums = self._products()
         #: The blocks that hold data, and those of them that the fit leaves.
         self.held = (self.sums[0, 0] > 0).sum(axis=0)
         self.spare = np.where(self.held > parameters, self.held - parameters, np.nan)
         #: The covariance of the level and slopes for independent blocks, without corrections.
         self.sandwich = self.covariance(self.sums[-1, :-1])
+
+    def _products(self) -> Array:
+        size, rows, slots = len(self.variables), np.arange(len(self.places)), self.counts.max()
+        sums = np.zeros((size, size, slots, len(self.counts)))
+        for width in np.unique(self.widths[self.solution.valid]):
+            # No cell has more blocks than slots, so cells share those, each from its own first.
+            codes = self.places // width % slots
+            adder = sparse.csr_array((np.ones(len(rows)), (codes, rows)), (slots, len(rows)))
+            cells = np.flatnonzero(self.widths == width)
+            own = (self.firsts[cells] + np.arange(slots)[:, None]) % slots, cells
+            for i, j in zip(*np.tril_indices(size), strict=True):
+                products = adder @ (self.variables[i] * self.variables[j])
+                sums[i, j][:, cells] = sums[j, i][:, cells] = products[own]
+        return sums
 
     def covariance(self, scores: Array) -> Array:
         """Of the level and slopes, given independent (parameter, block, cell) scores."""
@@ -164,6 +184,15 @@ class Replicates:
         share = (tails[alternative] + self._ties + 1) / self._total
         return np.minimum(share * (2 if alternative == "two-sided" else 1), 1)
 
+    def last_before(self, value: float) -> Array:
+        """The draw nearest a value that lies beyond them all, or else NaN."""
+        low = self._sorted[..., 0]
+        high = np.take_along_axis(self._sorted, np.maximum(self._count - 1, 0)[..., None], -1)[
+            ..., 0
+        ]
+        last = np.where(value < low, low, np.where(value > high, high, np.nan))
+        return np.where(self._ties == 0, last, np.nan)
+
     def interval(self, prefix: str = "", bound: float = np.inf) -> dict[str, Array]:
         """The values whose p-value is above 1 - level."""
         test = self._test
@@ -181,15 +210,41 @@ class Replicates:
 
 
 def tested_slopes(
-    regression: Regression, results: Mapping[str, Array], slopes: Array, tied: bool = False
+    regression: Regression,
+    blocks: Blocks,
+    results: Mapping[str, Array],
+    slopes: Array,
+    tied: bool = False,
 ) -> dict[str, Array]:
-    """The p-values and intervals that (predictor, cell, resample) replicates give."""
-    null, reach = regression.null, _TIE * results["stderr"][..., None]
-    replicates = Replicates(
-        np.where(np.abs(slopes - null) <= reach, null, slopes), regression.test, tied
-    )
-    pvalue = np.where(np.isnan(results["statistic"]), np.nan, replicates.pvalue(null))
-    return {"pvalue": pvalue, **replicates.interval()}
+    """The p-values and intervals that (predictor, cell, resample) replicates give.
+
+    Where an interval must widen to hold the classical one, the replicates beyond it move too.
+    """
+    null, test, solution = regression.null, regression.test, blocks.solution
+    slope, stderr = results["slope"], results["stderr"]
+    near = np.abs(slopes - null) <= _TIE * stderr[..., None]
+    replicates = Replicates(np.where(near, null, slopes), test, tied)
+    pvalue, ends = replicates.pvalue(null), replicates.interval()
+    if blocks.draws.open_ended:
+        # Past the last replicate, the p-value falls as the tail of Student's t does.
+        last = replicates.last_before(null)
+        past, own = (test.pvalue((slope - at) / stderr, results["dof"]) for at in (null, last))
+        falling = (past < own) & (pvalue <= 1 - test.level)
+        pvalue = np.where(falling, np.maximum(pvalue * past / own, _LEAST), pvalue)
+    pvalue = np.where(np.isnan(results["statistic"]), np.nan, pvalue)
+    if regression.errors.cautious:
+        error = np.sqrt(diagonal(solution.inverse)[1:] * solution.variance)
+        classical = test.columns(slope, error, solution.dof, null)
+        pvalue = np.maximum(pvalue, classical["pvalue"])
+        for name, wider, beyond in (
+            ("ci_low", np.minimum, np.less_equal),
+            ("ci_high", np.maximum, np.greater_equal),
+        ):
+            own, ends[name] = ends[name], wider(ends[name], classical[name])
+            moved = np.abs(ends[name] - own) > 0
+            tails = beyond(slopes[moved], own[moved, None])
+            slopes[moved] += tails * (ends[name] - own)[moved, None]
+    return {"pvalue": pvalue, **ends}
 
 
 def resampling_reduction(
@@ -204,5 +259,5 @@ def resampling_reduction(
     outputs = {n: o for n, o in regression.reduction().outputs.items() if not n.startswith("f_")}
     whole = Sweep(resample, None, keep_summary, tile_size=2 * _ROOM // size)
     cells = min(2 * _ROOM // (draws.count * size), 4 * _ROOM // (draws.blocks * size**2))
-    sweeps = [*estimating_sweeps(regression.model, regression.errors), whole]
+    sweeps = [*regression.errors.sweeps(regression.model), whole]
     return Reduction(sweeps, dict, outputs | dict(further), max(cells, 1))

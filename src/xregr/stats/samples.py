@@ -1,9 +1,14 @@
 """A fit seen sample by sample, for the statistics that need more than moments."""
 
+from itertools import chain
+
 import numpy as np
 
 from xregr.stats.caching import cached_property
-from xregr.stats.least_squares import Solution, dot
+from xregr.stats.least_squares import Solution
+from xregr.stats.matrices import dot
+from xregr.stats.model import groups_of
+from xregr.stats.moments import subtract
 from xregr.stats.statistic import Array, Tile
 
 #: The leverage above which a sample alone fixes a parameter, and has no residual of its own.
@@ -40,20 +45,27 @@ class Samples:
 
     @cached_property
     def _orthogonal(self) -> list[Array]:
-        """Each harmonic and regressor, less its fit on the earlier ones. Not weighted or masked."""
+        """Each regressor, less its fit on the cycle and earlier ones. Not weighted or masked."""
         variables = range(len(self.solution.independent))
         return [self.solution.remainder(self.tile, k, after=k) for k in variables]
 
     @cached_property
+    def _groups(self) -> Array:
+        return groups_of(self.tile) if self.solution.model.groups else np.zeros(1, np.intp)
+
+    @cached_property
     def _group_share(self) -> Array:
         """One over the total weight of a sample's group."""
-        solution = self.solution
-        group = self.tile.column("group") if solution.model.groups else 0
-        return (solution.model.intercept / solution.group_weights)[group]
+        return (self.solution.model.intercept / self.solution.cycle.weights)[self._groups]
 
     def _unmasked_leverage(self) -> Array:
+        cycle, names = self.solution.cycle, self.solution.model.harmonics
+        waves = (
+            (subtract(self.tile, names[: k + 1], cycle.harmonic_removal(k)), pivots[self._groups])
+            for k, pivots in enumerate(cycle.pivots)
+        )
         leverage = self._group_share
-        for column, pivot in zip(self._orthogonal, self.solution.pivots, strict=True):
+        for column, pivot in chain(waves, zip(self._orthogonal, self.solution.pivots, strict=True)):
             term = column * column
             term *= pivot
             leverage = np.add(term, leverage, out=term)
@@ -73,15 +85,18 @@ class Samples:
     @cached_property
     def influence(self) -> Array:
         """(parameter, sample, cell): how the level and each slope move with a weighted sample."""
-        solution, cycle = self.solution, len(self.solution.model.harmonics)
-        rows = np.zeros((len(self._orthogonal), *self.tile.shape))
-        level = self._weighted(self._group_share) / np.maximum(solution.levels, 1)
+        solution, cycle, level = self.solution, self.solution.cycle, self._group_share
+        if names := solution.model.harmonics:
+            waves = cycle.harmonic_deviations(
+                np.array([*map(self.tile.floats, names)]), self._groups
+            )
+            level = level - dot(waves, cycle.level_weights[:, self._groups])
+        rows = np.zeros((len(self._orthogonal) + 1, *self.tile.shape))
+        rows[0] = self._weighted(level) / np.maximum(cycle.levels, 1)
         for k, column in enumerate(self._orthogonal):
-            rows[k] = self._weighted(column) * solution.pivots[k]
-            rows[:k] -= solution.coefficients(k, after=k)[:, None] * rows[k]
-            if k + 1 == cycle:
-                level -= dot(rows[:cycle], solution.imbalance[:, None])
-        return np.concatenate([level[None], rows[cycle:]])
+            rows[k + 1] = self._weighted(column) * solution.pivots[k]
+            rows[1 : k + 1] -= solution.coefficients(k, after=k)[:, None] * rows[k + 1]
+        return rows
 
     def total(self, values: Array) -> Array:
         """Sum (..., sample, cell) over the tile's own samples."""

@@ -11,23 +11,32 @@ from dataclasses import replace
 import numpy as np
 
 from xregr.stats.lane_layout import to_lanes
-from xregr.stats.moments import Moments, merge
+from xregr.stats.moments import CLOCKS, Moments, merge
 from xregr.stats.statistic import Array, Tile
 
 #: Up to this many samples a slot, summing each window directly is quicker.
 SHORT = 128
 
 
-def pays(tile: Tile, names: Sequence[str], slot: str | None) -> bool:
+def pays(tile: Tile, names: Sequence[str], codes: Array | None) -> bool:
     """Whether the tile's cells are long windows, each one sample after the last."""
     arrays = [tile.arrays[name] for name in (*names, "weights") if name in tile.arrays]
     if not all(a.shape == tile.shape and a.strides[0] == a.strides[1] != 0 for a in arrays):
         return False
-    slots = len(np.unique(tile.column(slot))) if slot else 1
-    return min(tile.shape) > 1 and tile.shape[0] > SHORT * slots
+    slots = 1 if codes is None else len(np.unique(codes))
+    return min(tile.shape) > 1 and tile.shape[0] > SHORT * slots and _weighs_evenly(tile)
 
 
-def summarise(tile: Tile, names: Sequence[str], slot: str | None) -> Moments:
+def _weighs_evenly(tile: Tile) -> bool:
+    """Segments are centred on their first sample, which if it is light may also be wild."""
+    if "weights" not in tile.arrays:
+        return True
+    weights = np.append(tile.arrays["weights"][0], tile.arrays["weights"][1:, -1])
+    weights = weights[weights > 0]
+    return not len(weights) or weights.max() <= 1e6 * weights.min()
+
+
+def summarise(tile: Tile, names: Sequence[str], codes: Array | None) -> Moments:
     """As `moments.summarise`, for slots whose rows are evenly spaced."""
     window, cells = tile.shape
     series = replace(
@@ -38,7 +47,7 @@ def summarise(tile: Tile, names: Sequence[str], slot: str | None) -> Moments:
     weights = np.where(np.isnan(values).any(axis=0), 0, np.nan_to_num(weights))
     precision = np.array([tile.precision(name) for name in names])
 
-    codes = tile.column(slot) if slot else np.zeros(window, np.intp)
+    codes = np.zeros(window, np.intp) if codes is None else codes
     parts, halves = [], {}
     for code in np.unique(codes):
         rows = np.flatnonzero(codes == code)
@@ -47,12 +56,13 @@ def summarise(tile: Tile, names: Sequence[str], slot: str | None) -> Moments:
             halves[shape] = _halves(values, weights, *shape)
         for half in halves[shape]:
             lanes = to_lanes(half[:, rows[0] : rows[0] + cells])
-            centre, totals, sums = np.split(lanes, [len(names), len(names) + 4], axis=1)
+            centre, totals, sums = np.split(lanes, [len(names), len(names) + 6], axis=1)
             sums = np.ascontiguousarray(sums[:, None])
             parts.append(Moments(cells, np.array([code]), sums, centre, totals, precision))
     merged = merge(parts)
-    if "time" in tile.arrays:
-        merged.totals[:, 2:] = to_lanes(tile.column("time")[_ends(weights > 0, window, cells)])
+    if clocks := [tile.column(name) for name in CLOCKS if name in tile.arrays]:
+        ends = _ends(weights > 0, window, cells)
+        merged.totals[:, 2:] = to_lanes(np.concatenate([clocks[0][ends], clocks[-1][ends]]))
     return merged
 
 
@@ -77,7 +87,7 @@ def _cumulative(cut: Array) -> Array:
     products = [weights * a * b for i, a in enumerate(terms) for b in terms[: i + 1]]
     sums = np.cumsum([valid, weights**2, *products], axis=2)
     centres = np.broadcast_to(np.where(sums[0] > 0, centre, 0), values.shape)
-    return np.concatenate([centres, sums[:2], np.zeros_like(sums[:2]), sums[2:]])
+    return np.concatenate([centres, sums[:2], np.zeros((4, *sums.shape[1:])), sums[2:]])
 
 
 def _ends(valid: Array, window: int, cells: int) -> Array:

@@ -1,7 +1,7 @@
 """A statistic described as data, for the engine to run."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -36,6 +36,17 @@ class Tile:
         values[(values == DEFAULT_FILL) | (values == self.fills.get(name, DEFAULT_FILL))] = np.nan
         return values
 
+    def of_cells(self, cells: Array | slice) -> "Tile":
+        """A copy, unless the cells are a slice."""
+        arrays = {name: a if a.shape[1] == 1 else a[:, cells] for name, a in self.arrays.items()}
+        width = len(np.arange(self.shape[1])[cells])
+        return replace(self, arrays=arrays, shape=(self.shape[0], width))
+
+    def replacing(self, arrays: Mapping[str, Array]) -> "Tile":
+        """With other arrays or further ones, in which only NaN is missing."""
+        fills = {name: fill for name, fill in self.fills.items() if name not in arrays}
+        return replace(self, arrays={**self.arrays, **arrays}, fills=fills)
+
     def precision(self, name: str) -> float:
         """The relative rounding error that an array's dtype implies."""
         dtype = self.arrays[name].dtype
@@ -61,6 +72,11 @@ class Sweep:
     halo: int = 0
     #: The most values in a tile. Small for sweeps that make tile-sized temporaries.
     tile_size: int = 2**18
+    #: ``state -> bool``, for a sweep that some cells can do without. Their summary is None.
+    needed: Callable[[Any], bool] | None = None
+
+    def skips(self, state: Any) -> bool:
+        return self.needed is not None and not self.needed(state)
 
 
 @dataclass(frozen=True)
@@ -107,7 +123,8 @@ def swept(sweeps: Sequence[Sweep], tile: Tile) -> Any:
     """The state that sweeps end in, on a tile of whole series."""
     state = None
     for sweep in sweeps:
-        state = sweep.finish(sweep.summarise(tile, state), state)
+        summary = None if sweep.skips(state) else sweep.summarise(tile, state)
+        state = sweep.finish(summary, state)
     return state
 
 

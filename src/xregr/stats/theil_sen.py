@@ -6,9 +6,9 @@ import numpy as np
 from scipy import special
 
 from xregr.stats.concordance import Concordance, NormalScore, StudentScore
-from xregr.stats.fitting import Errors, estimating_sweeps
+from xregr.stats.errors.method import Errors
 from xregr.stats.inference import Test
-from xregr.stats.least_squares import Model
+from xregr.stats.model import Model
 from xregr.stats.ranks import ROUNDING, Ranker, Ranks, on_whole_series, series_of, with_series
 from xregr.stats.statistic import Array, Reduction, Tile, swept
 
@@ -51,6 +51,12 @@ class PairSlopes:
         return self.ranker.rank(self._y - slopes[:, None] * self._x, ROUNDING / 16 * size)
 
 
+def _comparable(tile: Tile) -> Array | None:
+    """Codes for the samples that make pairs: those of one season, and of one pooled series."""
+    codes = [tile.column(name) for name in ("first group", "season") if name in tile.arrays]
+    return np.ravel_multi_index(tuple(codes), [c.max() + 1 for c in codes]) if codes else None
+
+
 @dataclass(frozen=True)
 class TheilSen:
     """Reads "y", the model's one predictor, any "season" codes, and for the span "time"."""
@@ -66,7 +72,7 @@ class TheilSen:
 
     def _compute(self, tile: Tile) -> dict[str, Array]:
         x, y = series_of(tile, self.model.predictors[0]), series_of(tile, "y")
-        ranker = Ranker([x, y], tile.column("season") if "season" in tile.arrays else None)
+        ranker = Ranker([x, y], _comparable(tile))
         slopes = PairSlopes(ranker, x, y)
         counts = tested = slopes.concordance
         if self.null:
@@ -76,24 +82,24 @@ class TheilSen:
         pairs = counts.pairs + blank
         slope = slopes.at(np.array([(pairs - 1) // 2, pairs // 2])).mean(axis=0)
 
-        law: NormalScore | StudentScore
-        if self.errors.method == "iid":
-            law, n_eff = NormalScore(tested.variance, continuity=1), ranker.n
-            outside = self._outside_sens_interval(counts)
-        else:
+        normal, n_eff = NormalScore(tested.variance, continuity=1), ranker.n
+        statistic, pvalue = normal.statistic(tested.score), normal.pvalue(tested.score, self.test)
+        outside = self._outside_sens_interval(counts)
+        if not self.errors.classical:
             law = self._allowing_for_dependence(tile, slopes, slope, tested)
-            n_eff = ranker.n + law.n_eff_change
-            outside = np.ceil((pairs - law.critical(self.test)) / 2) - 1
+            n_eff, statistic = ranker.n + law.n_eff_change, law.statistic(tested.score)
+            pvalue = self.errors.at_least(law.pvalue(tested.score, self.test), pvalue)
+            critical = self.errors.at_least(law.critical(self.test), normal.critical(self.test))
             # With nothing but ties, every slope is the same.
-            outside = np.where(tested.variance == 0, 0, outside)
+            outside = np.where(tested.variance == 0, 0, np.ceil((pairs - critical) / 2) - 1)
         low, high = slopes.at(np.array([outside, pairs - 1 - outside]) + blank)
         open_low, open_high = self.test.interval(slope, outside)
         results = {
             "slope": slope,
             "intercept": slopes.y_median - slope * slopes.x_median,
             "tau": counts.score / pairs,
-            "statistic": law.statistic(tested.score),
-            "pvalue": law.pvalue(tested.score, self.test),
+            "statistic": statistic,
+            "pvalue": pvalue,
             "ci_low": open_low if self.test.alternative == "less" else low,
             "ci_high": open_high if self.test.alternative == "greater" else high,
             "n_eff": n_eff,
@@ -117,5 +123,5 @@ class TheilSen:
         residuals = ranker.centred(slopes.residual_ranks(slope)) / ranker.by_sample(ranker.counts)
         scores = with_series(tile, {"x": ranker.centred(slopes.x_ranks), "y": residuals})
         model = Model(("x",), groups=self.model.groups)
-        estimate = swept(estimating_sweeps(model, self.errors), scores)
+        estimate = swept(self.errors.sweeps(model), scores)
         return StudentScore.of(tested.variance, ranker.n - ranker.levels, estimate)

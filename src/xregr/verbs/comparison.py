@@ -1,8 +1,9 @@
 """Tests of whether means differ."""
 
+import math
 import numbers
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -16,12 +17,12 @@ from xregr.labels.dims import Dims
 from xregr.labels.metadata import Description, as_array, as_dataset
 from xregr.labels.options import (
     Alternative,
+    BlockErrorMethod,
     By,
     Data,
     Lag,
     Match,
     Options,
-    require_choice,
     require_number,
 )
 from xregr.labels.plan import Plan
@@ -29,18 +30,20 @@ from xregr.labels.posing import listed_lags
 from xregr.labels.problem import Problem
 from xregr.labels.uncertainty import describe_test, test_attrs
 from xregr.stats import comparison
-from xregr.stats.comparison import PACKED, TTest
-from xregr.stats.fitting import Errors
+from xregr.stats.comparison import TTest
+from xregr.stats.errors.method import Errors, Untestable
+from xregr.stats.errors.time_blocks import TimeBlocks
+from xregr.stats.inference import Test
 from xregr.stats.statistic import Reduction
+from xregr.stats.two_samples import PACKED, Packing
 from xregr.time.axis import time_axis
 from xregr.time.bounds import with_bounds
-from xregr.time.dims import Labelled
+from xregr.time.dims import Labelled, time_dim
 from xregr.time.pairing import require_clear_months
 from xregr.verbs.model_options import (
     COUNTS,
-    AutoOrIid,
-    errors_attrs,
-    require_auto_or_iid,
+    refuse_season_means,
+    require_block_errors,
     require_positive,
 )
 from xregr.verbs.parameters import checked_test, documented
@@ -57,7 +60,7 @@ def ttest(
     min_count: float | None = None,
     lag: Lag = 0,
     by: By = None,
-    errors: AutoOrIid = "auto",
+    errors: BlockErrorMethod = "auto",
     alternative: Alternative = "two-sided",
     level: float = 0.95,
     match: Match = "auto",
@@ -81,7 +84,7 @@ def ttest(
         The fewest valid values each sample needs, or a fraction of its record. By default 2.
     lag : int or sequence of int
         Time steps by which `other` leads y, in a composite or a paired test.
-    errors : {"auto", "iid"}
+    errors : {"auto", "long-memory", "iid"}
         "auto" allows for serial correlation along time, and gives NaN over latitude and longitude.
         In an unpaired sample of two years or more, it weighs the calendar months equally and does
         not count their differences as noise. "iid" is the classical test.
@@ -92,13 +95,19 @@ def ttest(
         ``difference stderr statistic pvalue ci_low ci_high cohens_d dof n``, for y less the other.
         Two samples and composites add ``n_other``.
     """
-    require_auto_or_iid(errors)
-    require_choice("paired", paired, (True, False))
+    require_block_errors(errors)
     if sigma is not None:
         require_positive("sigma", sigma)
-    asked = TTest(errors, checked_test(alternative, level), sigma)
-    options = Options(dim, min_count=min_count, lag=lag, by=by, match=match)
+    asked = _Asked(errors, checked_test(alternative, level), sigma)
+    options = Options.of(locals())
     return _with_named(partial(_ttest, asked, paired, options), y, other, "other")
+
+
+@dataclass(frozen=True)
+class _Asked:
+    errors: str
+    test: Test
+    sigma: float | None
 
 
 def _with_named(verb: Callable[[Labelled, Any], Any], y: Data, other: Any, role: str) -> Any:
@@ -127,7 +136,7 @@ def _part_of_dates(y: Labelled, name: str, part: str) -> xr.DataArray:
     return getattr(dates.dt, part)
 
 
-def _ttest(asked: TTest, paired: bool, options: Options, y: Labelled, other: Any) -> Any:
+def _ttest(asked: _Asked, paired: bool, options: Options, y: Labelled, other: Any) -> Any:
     """Choose the form of the test."""
 
     def run(x: Any, form: Callable[[TTest], Reduction], against: str) -> Any:
@@ -155,7 +164,7 @@ def _ttest(asked: TTest, paired: bool, options: Options, y: Labelled, other: Any
 
     _require_unpaired(paired, options, "an unpaired sample")
     other = with_time_named_as(y, other)
-    comparands.refuse_numbered_mask(y, other)
+    checked = comparands.refusing_numbered_mask(y, other)
     try:
         dims = comparands.sample_dims(y, options.dim)
     except ValueError as error:
@@ -163,17 +172,24 @@ def _ttest(asked: TTest, paired: bool, options: Options, y: Labelled, other: Any
     if not set(dims) & set(other.dims):
         options = replace(options, dim=dims)
         return run(comparands.repeated_along(other, y, dims), differences, "the other field")
-    shared = comparands.SharedBlocks.of(y, other, dims)
+    series = [
+        math.prod(data.sizes.get(d, 1) for d in dims if d != time_dim(y, dims))
+        for data in (y, other)
+    ]
+    # Equally many pooled series are taken to be the same ones.
+    room = 0 if max(series) == 1 else series[0] if series[0] == series[1] else sum(series)
+    methods: list[Errors] = []
 
     # Samples of different lengths share no tile, so each is summarised on its own first.
-    def summarised(data: Labelled) -> Any:
+    def summarised(data: Labelled, first_series: int) -> Any:
         own = ... if options.dim is ... else [dim for dim in dims if dim in data.dims]
-        pack = partial(_packed, asked.errors, shared)
+        pack = partial(_packed, asked.errors, methods, first_series, room)
         return solve_each(pack, data, None, replace(options, dim=own))
 
-    mine, theirs = summarised(y), summarised(other)
-    compare = partial(_compare, asked, shared is not None)
-    return solve_each(compare, mine, theirs, Options(PACKED, match=options.match))
+    mine, theirs = summarised(y, 0), summarised(other, max(room - series[1], 0))
+    chosen = next((errors for errors in methods if isinstance(errors, Untestable)), methods[0])
+    compare = partial(_compare, asked, chosen, comparands.in_step(y, other, dims))
+    return solve_each(compare, checked(mine), theirs, Options(PACKED, match=options.match))
 
 
 def _require_unpaired(paired: bool, options: Options, kind: str) -> None:
@@ -183,41 +199,43 @@ def _require_unpaired(paired: bool, options: Options, kind: str) -> None:
 
 
 def _solve(
-    asked: TTest, form: Callable[[TTest], Reduction], against: str, problem: Problem
+    asked: _Asked, form: Callable[[TTest], Reduction], against: str, problem: Problem
 ) -> xr.Dataset:
-    if problem.predictors and form is not TTest.composite:
+    if form is TTest.composite:
+        refuse_season_means(problem, "a composite's condition")
+    elif problem.predictors:
         comparands.require_same_units(problem.y.units, problem.x.units)
     plan = Plan(problem)
-    test = replace(asked, errors=plan.errors(asked.errors).method, min_count=problem.min_count)
+    test = TTest(plan.errors(asked.errors), asked.test, asked.sigma, problem.min_count)
     return _labelled(problem, plan.run(form(test)), test, against)
 
 
-def _packed(errors: str, shared: comparands.SharedBlocks | None, problem: Problem) -> xr.DataArray:
+def _packed(
+    method: str, chosen: list[Errors], first_series: int, series: int, problem: Problem
+) -> xr.DataArray:
     plan = Plan(problem)
-    method = plan.errors(errors).method
-    if shared and method == "blocks":
-        plan.add_layout("block", shared.along(problem.axis))
-    seasonal = method == "blocks" and problem.axis.repeats_seasons
+    chosen.append(errors := plan.errors(method))
+    if isinstance(errors, TimeBlocks) and series:
+        plan.arrays["series"], errors = plan.series() + first_series, replace(errors, pooled=series)
+    seasonal = errors.cautious and problem.axis.repeats_seasons
     if seasonal:
         plan.add_layout("x0", problem.axis.months % 12)
-    sums = plan.run(comparison.packed(method, problem.min_count, 12 if seasonal else 1))["sums"]
-    return as_array(problem, sums, (problem.y.title, problem.y.units, {"method": method}))
+    packing = Packing(errors, problem.min_count or 0, 12 if seasonal else 1, series)
+    sums = plan.run(packing.reduction())["sums"]
+    return as_array(problem, sums, (problem.y.title, problem.y.units))
 
 
-def _compare(asked: TTest, same_blocks: bool, problem: Problem) -> xr.Dataset:
+def _compare(asked: _Asked, errors: Errors, in_step: bool, problem: Problem) -> xr.Dataset:
     comparands.require_same_units(problem.y.units, problem.x.units)
-    methods = {item.attrs["method"] for item in (problem.y, problem.x)}
-    test = replace(asked, errors="none" if "none" in methods else methods.pop())
-    results = Plan(problem).run(test.two_samples(same_blocks))
+    test = TTest(errors, asked.test, asked.sigma)
+    results = Plan(problem).run(test.two_samples(in_step))
     return _labelled(problem, results, test, "that of the other sample")
 
 
 def _labelled(
     problem: Problem, results: dict[str, xr.Variable], test: TTest, against: str
 ) -> xr.Dataset:
-    attrs = test_attrs(Errors(test.errors), test.test) | (
-        {"sigma": test.sigma} if test.sigma else {}
-    )
+    attrs = test_attrs(test.errors, test.test) | ({"sigma": test.sigma} if test.sigma else {})
     subject = f"mean of {problem.y.title} less {against}"
     descriptions: dict[str, Description] = {
         "difference": (subject, problem.y.units),
@@ -237,7 +255,7 @@ def anova(
     min_count: float | None = None,
     lag: Lag = 0,
     by: By = None,
-    errors: AutoOrIid = "auto",
+    errors: BlockErrorMethod = "auto",
     match: Match = "auto",
 ) -> Any:
     """Test whether y's mean differs among groups: one-way analysis of variance in each cell.
@@ -249,7 +267,7 @@ def anova(
         whose label is missing is left out. Lazy labels are computed, to count the groups.
     lag : int or sequence of int
         Time steps by which the labels lead y. A sequence adds a ``lag`` dimension.
-    errors : {"auto", "iid"}
+    errors : {"auto", "long-memory", "iid"}
         Along time, "auto" allows for serial correlation and unequal variances. Over latitude and
         longitude it gives NaN. "iid" is the classical F test.
 
@@ -259,8 +277,8 @@ def anova(
         ``statistic`` (F), ``pvalue``, ``r2`` (the share of the variance that the groups explain),
         ``dof_between dof_within n``.
     """
-    require_auto_or_iid(errors)
-    options = Options(dim, min_count=min_count, lag=lag, by=by, match=match)
+    require_block_errors(errors)
+    options = Options.of(locals())
     return _with_named(partial(_anova, errors, options), y, groups, "groups")
 
 
@@ -273,11 +291,11 @@ def _anova(errors: str, options: Options, y: Labelled, groups: Any) -> Any:
     codes, count = comparands.group_codes(groups)
 
     def solve(problem: Problem) -> xr.Dataset:
+        refuse_season_means(problem, "a group's label")
         plan = Plan(problem)
-        chosen = plan.errors(errors)
-        if chosen.method == "blocks":
-            plan.add_layout("block", comparands.blocks_for_groups(problem.axis, problem.x.values))
-        attrs = errors_attrs(chosen)
+        most = problem.time and comparands.blocks_for_groups(problem.time, problem.x.values, count)
+        chosen = plan.errors(errors, most=most or 1)
+        attrs = chosen.attrs
         descriptions: dict[str, Description] = {
             "statistic": (f"F statistic of {problem.y.title} among the groups", "1", attrs),
             "pvalue": ("p-value of equal means in all groups", "1", attrs),
@@ -286,7 +304,7 @@ def _anova(errors: str, options: Options, y: Labelled, groups: Any) -> Any:
             "dof_within": ("degrees of freedom within the groups", "1", attrs),
             **COUNTS,
         }
-        results = plan.run(comparison.anova(count, chosen.method, problem.min_count))
+        results = plan.run(comparison.anova(count, chosen, problem.min_count))
         return as_dataset(problem, results, descriptions, attrs)
 
     return solve_each(solve, y, codes, options)

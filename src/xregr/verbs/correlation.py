@@ -45,6 +45,8 @@ def cov(
     weights: Weights = None,
     min_count: float | None = None,
     seasonal: Seasonal = False,
+    harmonics: int | None = None,
+    within: bool = False,
     lag: Lag = 0,
     by: By = None,
     window: int | None = None,
@@ -74,7 +76,7 @@ def cov(
         solve,
         y,
         required(x),
-        Options(dim, None, weights, min_count, seasonal, lag, by, window, match),
+        Options.of(locals()),
         lags_together=True,
     )
 
@@ -92,6 +94,8 @@ def corr(
     weights: Weights = None,
     min_count: float | None = None,
     seasonal: Seasonal = False,
+    harmonics: int | None = None,
+    within: bool = False,
     lag: Lag = 0,
     by: By = None,
     window: int | None = None,
@@ -133,7 +137,7 @@ def corr(
         solve,
         y,
         required(x),
-        Options(dim, given, weights, min_count, seasonal, lag, by, window, match),
+        Options.of(locals()),
         lags_together=method == "pearson",
     )
 
@@ -150,6 +154,8 @@ def corr_detrended(
     weights: Weights = None,
     min_count: float | None = None,
     seasonal: Seasonal = False,
+    harmonics: int | None = None,
+    within: bool = False,
     lag: Lag = 0,
     by: By = None,
     window: int | None = None,
@@ -168,10 +174,11 @@ def corr_detrended(
     -------
     DataArray
     """
-    require_integer("degree", degree, least=1)
+    require_degree("degree", degree, least=1)
     return corr(
         y, x, dim, method=method, detrend=degree, given=given, weights=weights,
-        min_count=min_count, seasonal=seasonal, lag=lag, by=by, window=window, match=match,
+        min_count=min_count, seasonal=seasonal, harmonics=harmonics, within=within, lag=lag,
+        by=by, window=window, match=match,
     )  # fmt: skip
 
 
@@ -188,6 +195,8 @@ def corr_test(
     weights: Weights = None,
     min_count: float | None = None,
     seasonal: Seasonal = False,
+    harmonics: int | None = None,
+    within: bool = False,
     lag: Lag = 0,
     by: By = None,
     window: int | None = None,
@@ -233,7 +242,7 @@ def corr_test(
         solve,
         y,
         required(x),
-        Options(dim, given, weights, min_count, seasonal, lag, by, window, match),
+        Options.of(locals()),
     )
 
 

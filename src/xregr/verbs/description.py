@@ -9,7 +9,7 @@ import xarray as xr
 from xregr.labels.containers import solve_each
 from xregr.labels.dims import Dims
 from xregr.labels.metadata import Description, as_dataset
-from xregr.labels.options import By, Data, Options, require_choice, require_integer
+from xregr.labels.options import By, Data, Options, require_integer
 from xregr.labels.plan import Plan
 from xregr.labels.problem import Problem
 from xregr.labels.units import power
@@ -54,8 +54,6 @@ def describe(
         a normal distribution's.
     """
     require_integer("ddof", ddof, least=0)
-    require_choice("median", median, (True, False))
-    require_choice("mode", mode, (True, False))
     fractions = () if quantiles is None else _fractions(quantiles)
     labels = ("quantile", list(fractions), {"long_name": "fraction of samples below", "units": "1"})
 
@@ -76,7 +74,7 @@ def describe(
             problem, results, descriptions, coords={"quantile": labels} if fractions else None
         )
 
-    return solve_each(solve, y, None, Options(dim, min_count=min_count, by=by, window=window))
+    return solve_each(solve, y, None, Options.of(locals()))
 
 
 def _fractions(quantiles: Any) -> tuple[float, ...]:

@@ -8,6 +8,7 @@ from xregr.labels.containers import solve_each
 from xregr.labels.dims import Dims
 from xregr.labels.metadata import Description, as_dataset, float_dtype
 from xregr.labels.options import (
+    BlockErrorMethod,
     By,
     Data,
     Lag,
@@ -16,19 +17,16 @@ from xregr.labels.options import (
     Predictors,
     Seasonal,
     Weights,
-    require_integer,
+    require_degree,
 )
 from xregr.labels.plan import Plan
 from xregr.labels.problem import Problem
 from xregr.stats import influence as influences
 from xregr.stats.diagnostics import diagnostics
 from xregr.verbs.model_options import (
-    AutoOrIid,
-    errors_attrs,
     or_time,
-    require_auto_or_iid,
+    require_block_errors,
     require_positive,
-    seasonal_default,
 )
 from xregr.verbs.parameters import documented
 
@@ -46,6 +44,8 @@ def influence(
     weights: Weights = None,
     min_count: float | None = None,
     seasonal: Seasonal | None = None,
+    harmonics: int | None = None,
+    within: bool | None = None,
     lag: Lag = 0,
     match: Match = "auto",
 ) -> Any:
@@ -70,7 +70,7 @@ def influence(
         ``leverage studentized cooks_distance outlier``, with y's shape. A residual is studentized
         by the fit without its own sample. A missing sample has NaN, and is no outlier.
     """
-    require_integer("degree", degree, least=1)
+    require_degree("degree", degree, least=1)
     if threshold is not None:
         require_positive("threshold", threshold)
 
@@ -85,8 +85,7 @@ def influence(
         }
         return as_dataset(problem, results, descriptions)
 
-    cycle = seasonal_default(seasonal, x, lag)
-    options = Options(dim, given, weights, min_count, cycle, lag, match=match)
+    options = Options.of(locals(), trend=x is None)
     return solve_each(solve, y, x, options, several=True, keep_shape=True)
 
 
@@ -101,9 +100,11 @@ def diagnose(
     weights: Weights = None,
     min_count: float | None = None,
     seasonal: Seasonal | None = None,
+    harmonics: int | None = None,
+    within: bool | None = None,
     lag: Lag = 0,
     by: By = None,
-    errors: AutoOrIid = "auto",
+    errors: BlockErrorMethod = "auto",
     match: Match = "auto",
 ) -> Any:
     """Test a fit's residuals for linearity, independence, equal variance and normality.
@@ -118,7 +119,7 @@ def diagnose(
         Of the polynomial in each predictor.
     seasonal : bool or "auto", optional
         Fit the seasonal cycle with the rest. By default as `fit` does, or without x as `trend`.
-    errors : {"auto", "iid"}
+    errors : {"auto", "long-memory", "iid"}
         Along time, "auto" keeps serial correlation from passing for a curve, a change of variance
         or a skew. "iid" gives the classical tests.
 
@@ -128,21 +129,19 @@ def diagnose(
         ``reset autocorrelation breusch_pagan jarque_bera``, each with its ``*_pvalue``, and
         ``durbin_watson skewness kurtosis n``.
     """
-    require_integer("degree", degree, least=1)
-    require_auto_or_iid(errors)
+    require_degree("degree", degree, least=1)
+    require_block_errors(errors)
 
     def solve(problem: Problem) -> xr.Dataset:
         plan = Plan(or_time(problem), degree=degree)
         chosen = plan.errors(errors)
         if problem.time or len(problem.dims) == 1:
             plan.add_steps("diagnose", reach=1)
-        attrs = errors_attrs(chosen)
+        attrs = chosen.attrs
         descriptions = {name: (title, "1", attrs) for name, title in _CHECKS.items()}
         return as_dataset(problem, plan.run(diagnostics(plan.model, chosen)), descriptions, attrs)
 
-    options = Options(
-        dim, given, weights, min_count, seasonal_default(seasonal, x, lag), lag, by, match=match
-    )
+    options = Options.of(locals(), trend=x is None)
     return solve_each(solve, y, x, options, several=True)
 
 

@@ -27,7 +27,7 @@ def labelled_fit(
     clock: Clock | None = None,
     degree: int = 1,
     intercept: bool = True,
-    standardized: bool = False,
+    standardized: bool | str = False,
     extra: Mapping[str, Description] | None = None,
 ) -> xr.Dataset:
     """`attrs` name the method. `clock` marks a trend, and `extra` describes further outputs."""
@@ -38,9 +38,11 @@ def labelled_fit(
     alike = degree == 1 and len({item.units for item in predictors}) == 1
     x_units = problem.x.units if alike else "1"
     per_x = ratio(y.units, x_units)
-    if standardized:
-        subject = f"standardized {subject}"
-    slope_units = "1" if standardized else per_x
+    slope_units = per_x
+    if standardized == "x":
+        subject, slope_units = f"{subject} per standard deviation", y.units
+    elif standardized:
+        subject, slope_units = f"standardized {subject}", "1"
     squared = power(y.units, 2)
     place = "the origin" if clock else "x = 0"
     descriptions: dict[str, Description] = {
@@ -68,6 +70,9 @@ def labelled_fit(
         "y_mean_stderr": ("standard error of y_mean", y.units, attrs),
         "y_mean_dof": ("degrees of freedom of y_mean_stderr", "1"),
         "residual_std": ("standard deviation of a new sample about the fit", y.units),
+        "cycle_low": ("least that the cycle adds to the fit", y.units),
+        "cycle_high": ("most that the cycle adds to the fit", y.units),
+        "cycle_std": ("standard deviation of the cycle about the fit", y.units),
         "mean_slope_cov": ("covariance of y_mean with each term's slope", product(y.units, per_x)),
         "basis_slope": ("slope on each term of the fit", per_x),
         "basis_cov": ("covariance of the terms' slopes", power(per_x, 2)),

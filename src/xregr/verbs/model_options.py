@@ -1,17 +1,11 @@
 """Options that the checks, the comparisons and the models beyond least squares have in common."""
 
-from typing import Any, Literal
+from typing import Any, get_args
 
 from xregr.labels.elapsed import against_time
 from xregr.labels.metadata import Description
-from xregr.labels.options import Lag, Seasonal, require_choice, require_number
-from xregr.labels.posing import listed_lags
+from xregr.labels.options import BlockErrorMethod, require_choice, require_number
 from xregr.labels.problem import Problem
-from xregr.labels.uncertainty import test_attrs
-from xregr.stats.fitting import Errors
-from xregr.stats.inference import Test
-
-AutoOrIid = Literal["auto", "iid"]
 
 COUNTS: dict[str, Description] = {
     "n": ("number of valid samples", "1"),
@@ -19,8 +13,8 @@ COUNTS: dict[str, Description] = {
 }
 
 
-def require_auto_or_iid(errors: str) -> None:
-    require_choice("errors", errors, ("auto", "iid"))
+def require_block_errors(errors: str) -> None:
+    require_choice("errors", errors, get_args(BlockErrorMethod))
 
 
 def require_positive(name: str, value: Any) -> None:
@@ -29,28 +23,24 @@ def require_positive(name: str, value: Any) -> None:
         raise ValueError(f"{name} must be greater than 0, not {value!r}.")
 
 
-def seasonal_default(seasonal: Seasonal | None, x: Any, lag: Lag) -> Seasonal:
-    """As `fit` has it, or as `trend` does where x is omitted."""
-    if x is None and any(listed_lags(lag)):
-        raise ValueError("lag shifts x, and a trend has none. Pass x, or drop lag.")
-    if seasonal is None:
-        return "auto" if x is None else False
-    return seasonal
-
-
 def refuse_trend_options(x: Any, per: str, origin: Any = None) -> None:
     if x is not None and (per != "year" or origin is not None):
         option = "origin" if per == "year" else "per"
         raise ValueError(f"{option} belongs to a trend. Drop it, or leave x out.")
 
 
+def refuse_season_means(problem: Problem, name: str) -> None:
+    """The mean of a season's labels, or of its yes and no, is neither."""
+    by, record = problem.options.by, problem.record
+    finer = record and record.sub_annual and (record.period, record.stride) != ("month", 3)
+    if isinstance(by, str) and by == "season" and record and finer:
+        raise ValueError(
+            f'by="season" takes the mean of each season, and {name} has none. Aggregate the '
+            f'records first, as in .resample({record.dim}="QS-DEC").mean(), and work {name} '
+            f'out from those. Or pass by="{record.dim}.season" to use each step as it is.'
+        )
+
+
 def or_time(problem: Problem) -> Problem:
     """With time as the predictor, if there is none."""
     return problem if problem.predictors else against_time(problem)[0]
-
-
-def errors_attrs(errors: Errors) -> dict[str, Any]:
-    """For a result that has no alternative or level to name."""
-    return {
-        k: v for k, v in test_attrs(errors, Test()).items() if k not in ("alternative", "level")
-    }

@@ -11,6 +11,7 @@ from xregr.labels.elapsed import against_time
 from xregr.labels.metadata import Description, as_dataset
 from xregr.labels.options import (
     Alternative,
+    BlockErrorMethod,
     By,
     Data,
     ErrorMethod,
@@ -21,7 +22,7 @@ from xregr.labels.options import (
     Predictors,
     Seasonal,
     Weights,
-    require_integer,
+    require_degree,
 )
 from xregr.labels.plan import Plan
 from xregr.labels.problem import Problem
@@ -32,13 +33,11 @@ from xregr.stats.regression import Regression
 from xregr.verbs.fit_results import labelled_fit, slope_axes
 from xregr.verbs.model_options import (
     COUNTS,
-    AutoOrIid,
-    errors_attrs,
     or_time,
+    refuse_season_means,
     refuse_trend_options,
-    require_auto_or_iid,
+    require_block_errors,
     require_positive,
-    seasonal_default,
 )
 from xregr.verbs.parameters import checked_test, documented, required
 
@@ -54,6 +53,7 @@ def ridge(
     weights: Weights = None,
     min_count: float | None = None,
     seasonal: Seasonal = False,
+    harmonics: int | None = None,
     lag: Lag = 0,
     by: By = None,
     window: int | None = None,
@@ -75,7 +75,7 @@ def ridge(
     Dataset
         ``slope intercept r2 rmse n``, for `predict`. Shrunken slopes have no p-values.
     """
-    options = Options(dim, None, weights, min_count, seasonal, lag, by, window, match)
+    options = Options.of(locals())
     return _penalised("ridge", y, x, options, strength, intercept)
 
 
@@ -90,6 +90,7 @@ def lasso(
     weights: Weights = None,
     min_count: float | None = None,
     seasonal: Seasonal = False,
+    harmonics: int | None = None,
     lag: Lag = 0,
     by: By = None,
     window: int | None = None,
@@ -111,7 +112,7 @@ def lasso(
     Dataset
         As `ridge`.
     """
-    options = Options(dim, None, weights, min_count, seasonal, lag, by, window, match)
+    options = Options.of(locals())
     return _penalised("lasso", y, x, options, strength, intercept)
 
 
@@ -141,9 +142,11 @@ def logistic(
     given: Predictors | None = None,
     min_count: float | None = None,
     seasonal: Seasonal | None = None,
+    harmonics: int | None = None,
+    within: bool | None = None,
     lag: Lag = 0,
     by: By = None,
-    errors: AutoOrIid = "auto",
+    errors: BlockErrorMethod = "auto",
     alternative: Alternative = "two-sided",
     level: float = 0.95,
     match: Match = "auto",
@@ -164,7 +167,7 @@ def logistic(
         Above 1, the log-odds are a polynomial, and slopes have a ``degree`` dimension.
     seasonal : bool or "auto", optional
         Give the log-odds a seasonal cycle. By default only a trend has one, as in `trend`.
-    errors : {"auto", "iid"}
+    errors : {"auto", "long-memory", "iid"}
         "auto" allows for serial correlation along time. "iid" gives the classical Wald test.
 
     Returns
@@ -174,12 +177,13 @@ def logistic(
         intercept_pvalue n n_eff dof`` in log-odds, and what `predict` needs to give probabilities.
         With a seasonal cycle there is no one intercept, so only the slopes are reported.
     """
-    require_integer("degree", degree, least=1)
-    require_auto_or_iid(errors)
+    require_degree("degree", degree, least=1)
+    require_block_errors(errors)
     refuse_trend_options(x, per)
     test = checked_test(alternative, level)
 
     def solve(problem: Problem) -> xr.Dataset:
+        refuse_season_means(problem, "a yes or no")
         clock = None
         if x is None:
             problem, clock = against_time(problem, per)
@@ -192,10 +196,7 @@ def logistic(
         fit["slope"].attrs["link"] = "logit"
         return fit
 
-    cycle = seasonal_default(seasonal, x, lag)
-    return solve_each(
-        solve, y, x, Options(dim, given, None, min_count, cycle, lag, by, match=match), several=True
-    )
+    return solve_each(solve, y, x, Options.of(locals(), trend=x is None), several=True)
 
 
 def _as_log_odds(problem: Problem) -> Problem:
@@ -214,6 +215,8 @@ def bayes_factor(
     weights: Weights = None,
     min_count: float | None = None,
     seasonal: Seasonal | None = None,
+    harmonics: int | None = None,
+    within: bool | None = None,
     lag: Lag = 0,
     by: By = None,
     window: int | None = None,
@@ -241,12 +244,12 @@ def bayes_factor(
         ``bayes_factor log10_bayes_factor r2 n_eff n``. The logarithm stays finite where the factor
         overflows.
     """
-    require_integer("degree", degree, least=1)
+    require_degree("degree", degree, least=1)
 
     def solve(problem: Problem) -> xr.Dataset:
         plan = Plan(or_time(problem), degree=degree)
         chosen = plan.errors(errors, maxlags)
-        attrs = errors_attrs(chosen) | {"prior": "Zellner's g-prior with g = n_eff"}
+        attrs = chosen.attrs | {"prior": "Zellner's g-prior with g = n_eff"}
         subject = f"Bayes factor of the model of {problem.y.title} against no relation"
         descriptions: dict[str, Description] = {
             "bayes_factor": (subject, "1", attrs),
@@ -258,7 +261,5 @@ def bayes_factor(
             problem, plan.run(bayes.bayes_factor(plan.model, chosen)), descriptions, attrs
         )
 
-    options = Options(
-        dim, given, weights, min_count, seasonal_default(seasonal, x, lag), lag, by, window, match
-    )
+    options = Options.of(locals(), trend=x is None)
     return solve_each(solve, y, x, options, several=True)

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from xregr.labels.options import require_choice, require_fraction
+from xregr.labels.quantities import on_plain_coordinates
 from xregr.stats.inference import Test
 
 _Value = TypeVar("_Value")
@@ -26,17 +27,25 @@ min_count : int or float, optional
     The fewest valid samples a cell needs, or a fraction of the record, group or window. By
     default one more than the parameters fitted, or a full window.
 seasonal : bool or "auto"
-    Fit the seasonal cycle with the rest: calendar-month means, or three harmonics on steps finer
-    than a month. "auto" does so on sub-annual data that covers two years.
+    Fit the seasonal cycle with the rest: calendar-month means, or harmonics on finer steps, for
+    each time of day. "auto" does so on sub-annual data that covers two years.
+harmonics : int, optional
+    The number of annual harmonics in the cycle. By default three, or on monthly steps the means.
+within : bool
+    Give each series that `dim` pools with time its own level and cycle. A trend does so
+    by default.
+noise : DataArray or Dataset, optional
+    Unforced records on y's grid, such as a control run or members less their mean. The errors
+    are then the scatter of the same fit over its segments.
 lag : int or sequence of int
     Time steps by which x leads y. A sequence adds a ``lag`` dimension.
 by : "month", "season", str, DataArray or grouper, optional
     Give a result for each group. "season" uses the means of complete seasons.
 window : int, optional
     Give a result for the centred window of this many steps around each sample.
-errors : {"auto", "iid", "ar1", "hc3", "hac"}
+errors : {"auto", "long-memory", "iid", "ar1", "hc3", "hac"}
     "auto" allows for serial correlation along time, gives NaN over latitude and longitude, and
-    is "iid", the classical test, along other dimensions.
+    is "iid", the classical test, along other dimensions. "long-memory" is more cautious.
 maxlags : int, optional
     The lags that ``errors="hac"`` covers. By default ``floor(4 * (n / 100) ** (2 / 9))``.
 alternative : {"two-sided", "less", "greater"}
@@ -55,7 +64,7 @@ def _entries(text: str) -> dict[str, str]:
 def documented(function: _Function) -> _Function:
     """Complete the docstring's Parameters section with the shared options in the signature."""
     if not function.__doc__:
-        return function
+        return on_plain_coordinates(function)
     heading = "Parameters\n----------\n"
     text = inspect.cleandoc(function.__doc__)
     if heading not in text:
@@ -65,7 +74,7 @@ def documented(function: _Function) -> _Function:
     entries = _entries(_SHARED) | _entries(own)
     listed = "\n".join(entries[name] for name in inspect.signature(function).parameters)
     function.__doc__ = f"{before}{heading}{listed}\n\nReturns\n-------{returns}"
-    return function
+    return on_plain_coordinates(function)
 
 
 def checked_test(alternative: str, level: float) -> Test:

@@ -11,6 +11,7 @@ from xregr.labels.apply import elementwise
 from xregr.labels.new_predictors import for_own_months, on_labels_of, predictor_values
 from xregr.labels.new_times import since_origin
 from xregr.labels.options import Data, require_choice
+from xregr.labels.quantities import on_plain_coordinates
 from xregr.labels.results import each_result, require
 from xregr.stats import polynomials, prediction
 from xregr.stats.inference import Test
@@ -20,6 +21,7 @@ from xregr.verbs.parameters import checked_test
 _FOR_INTERVALS = ["x_mean", "y_mean", "y_mean_stderr", "y_mean_dof", "mean_slope_cov", "dof"]
 
 
+@on_plain_coordinates
 def predict(
     result: Data,
     x: Any,
@@ -31,8 +33,8 @@ def predict(
     """Evaluate a fit or a trend, in or out of sample.
 
     After ``seasonal=True`` this is the annual-mean line, and after ``given=`` the line with
-    those variables at 0. A lagged fit takes x from `lag` steps earlier, and a fit by month or
-    season uses the one that each date falls in.
+    those variables at their means. A lagged fit takes x from `lag` steps earlier, and a fit by
+    month or season uses the one that each date falls in.
 
     Parameters
     ----------
@@ -41,12 +43,12 @@ def predict(
     x : number, list, DataArray, or a Dataset or dict of them
         The predictors' values. For a trend: dates or years, or a record whose dates to use.
     interval : {"confidence", "prediction"}, optional
-        Add the interval for the line, or for a new sample of average weight.
+        Add the interval for the line, or for a new sample of average weight from any time of year.
     level : float, optional
         Its confidence level. By default the fit's.
     offset : number or date
-        For a trend on another run's dates: the years to add to them, or the date of the fitted
-        run at which the other begins.
+        For a trend on another run's dates: the date of the fitted run at which x begins, x's own
+        ``branch_time_in_parent``, or the years to add.
 
     Returns
     -------
@@ -65,7 +67,7 @@ def predict(
             )
         require(fit, ["slope", "intercept"], "predict", "fit or trend")
         values = _values(fit, x, offset)
-        fit = for_own_months(fit, values)
+        fit, values = (_chunked_like(x, data) for data in (for_own_months(fit, values), values))
         terms = _terms(fit, values.drop_vars(MIDPOINT, errors="ignore"))
         name = (
             fit.intercept.attrs.get("long_name", "y").removeprefix("fitted ").rpartition(" at ")[0]
@@ -84,10 +86,15 @@ def predict(
             return predicted
         test = _test(fit, level)
         reach = _reach(fit, terms, interval, test)
+        low, high = line - reach, line + reach
+        if interval == "prediction" and "cycle_std" in fit:
+            cycle = (fit.cycle_low, fit.cycle_high, fit.cycle_std, fit.residual_std)
+            low = low + elementwise(partial(prediction.cycle_allowance, test, -1), *cycle)
+            high = high + elementwise(partial(prediction.cycle_allowance, test, 1), *cycle)
         title = f"end of the {100 * test.level:g}% {interval} interval"
         ends = {
-            "ci_low": labelled(line - reach, f"lower {title}"),
-            "ci_high": labelled(line + reach, f"upper {title}"),
+            "ci_low": labelled(low, f"lower {title}"),
+            "ci_high": labelled(high, f"upper {title}"),
         }
         return xr.Dataset(
             {"predicted": predicted, **ends}, attrs={"interval": interval, "level": test.level}
@@ -160,6 +167,17 @@ def _values(fit: xr.Dataset, x: Any, offset: Any) -> xr.DataArray:
     return predictor_values(fit, x)
 
 
+def _chunked_like(record: Any, data: Any) -> Any:
+    """So that the prediction for a lazy record is lazy too, and no larger a chunk than it is."""
+    variables = record.data_vars.values() if isinstance(record, xr.Dataset) else [record]
+    lazy = [v for v in variables if isinstance(v, xr.DataArray) and v.chunks]
+    if not lazy:
+        return data
+    chunks = max(lazy, key=lambda variable: variable.size).chunksizes
+    own = {dim: sizes for dim, sizes in chunks.items() if data.sizes.get(dim) == sum(sizes)}
+    return data.chunk(own).assign_coords(data.coords)
+
+
 def _term_dims(fit: xr.Dataset) -> list[str]:
     dims = [dim for dim in ("predictor", "degree") if dim in fit.slope.dims]
     terms = int(np.prod([fit.sizes[dim] for dim in dims]))
@@ -201,11 +219,12 @@ def _reach(fit: xr.Dataset, terms: xr.DataArray, interval: str, test: Test) -> x
         spread = away * (fit.basis_cov * listed).sum("term", skipna=False)
     else:
         spread = (away * fit.stderr) ** 2
-    from_level = fit.y_mean_stderr**2
-    variance = from_level + _total(spread + 2 * away * fit.mean_slope_cov, dims)
-    if interval == "prediction":
-        variance = variance + fit.residual_std**2
-    slope_dof = fit.dof.min(dims) if dims else fit.dof
-    return elementwise(
-        partial(prediction.half_width, test), variance, from_level, fit.y_mean_dof, slope_dof
+    variances = (
+        fit.y_mean_stderr**2,
+        _total(spread + 2 * away * fit.mean_slope_cov, dims),
+        fit.residual_std**2 if interval == "prediction" else xr.DataArray(0),
     )
+    counts = (
+        values.min(dims) if dims else values for values in (fit.dof, fit.get("n_eff", fit.dof))
+    )
+    return elementwise(partial(prediction.half_width, test), *variances, fit.y_mean_dof, *counts)

@@ -1,6 +1,6 @@
 """Regression on other variables, and on time."""
 
-from typing import Any
+from typing import Any, Literal
 
 import xarray as xr
 
@@ -14,6 +14,7 @@ from xregr.labels.options import (
     ErrorMethod,
     Lag,
     Match,
+    Noise,
     Options,
     Per,
     Predictor,
@@ -21,7 +22,7 @@ from xregr.labels.options import (
     Seasonal,
     Weights,
     require_choice,
-    require_integer,
+    require_degree,
     require_number,
 )
 from xregr.labels.plan import Plan
@@ -45,16 +46,19 @@ def fit(
     intercept: bool = True,
     degree: int = 1,
     null: float = 0,
-    standardize: bool = False,
+    standardize: bool | Literal["x"] = False,
     given: Predictors | None = None,
     weights: Weights = None,
     min_count: float | None = None,
     seasonal: Seasonal = False,
+    harmonics: int | None = None,
+    within: bool = False,
     lag: Lag = 0,
     by: By = None,
     window: int | None = None,
     errors: ErrorMethod = "auto",
     maxlags: int | None = None,
+    noise: Noise = None,
     alternative: Alternative = "two-sided",
     level: float = 0.95,
     match: Match = "auto",
@@ -76,9 +80,9 @@ def fit(
         Above 1, fits a polynomial and adds a ``degree`` dimension.
     null : float
         The slope to test against.
-    standardize : bool
+    standardize : bool or "x"
         Give slopes, with their errors and intervals, in standard deviations of y per standard
-        deviation of x.
+        deviation of x. With "x" they keep y's units.
 
     Returns
     -------
@@ -90,7 +94,7 @@ def fit(
         statistic pvalue ci_low ci_high n n_eff``.
     """
     require_choice("method", method, _METHODS)
-    require_integer("degree", degree, least=1)
+    require_degree("degree", degree, least=1)
     refuse_unsupported(
         method,
         weights=weights,
@@ -100,6 +104,7 @@ def fit(
         standardize=standardize,
     )
     require_number("null", null)
+    require_choice("standardize", standardize, (True, False, "x"))
     if standardize and degree > 1:
         raise ValueError("standardize is for straight lines. Drop either it or degree.")
     test = checked_test(alternative, level)
@@ -118,7 +123,7 @@ def fit(
             problem, results, attrs, degree=degree, intercept=intercept, standardized=standardize
         )
 
-    options = Options(dim, given, weights, min_count, seasonal, lag, by, window, match)
+    options = Options.of(locals())
     return solve_each(solve, y, required(x), options, several=True)
 
 
@@ -131,6 +136,7 @@ def linregress(
     weights: Weights = None,
     min_count: float | None = None,
     seasonal: Seasonal = False,
+    harmonics: int | None = None,
     lag: Lag = 0,
     by: By = None,
     window: int | None = None,
@@ -155,7 +161,7 @@ def linregress(
         results = plan.run(Regression(plan.model, chosen, test).reduction(names))
         return labelled_fit(problem, results, test_attrs(chosen, test))
 
-    options = Options(dim, None, weights, min_count, seasonal, lag, by, window, match)
+    options = Options.of(locals())
     return solve_each(solve, y, required(x), options)
 
 
@@ -173,10 +179,13 @@ def trend(
     weights: Weights = None,
     min_count: float | None = None,
     seasonal: Seasonal = "auto",
+    harmonics: int | None = None,
+    within: bool = True,
     by: By = None,
     window: int | None = None,
     errors: ErrorMethod = "auto",
     maxlags: int | None = None,
+    noise: Noise = None,
     alternative: Alternative = "two-sided",
     level: float = 0.95,
     match: Match = "auto",
@@ -204,7 +213,7 @@ def trend(
         coordinate ``origin``.
     """
     require_choice("method", method, _METHODS)
-    require_integer("degree", degree, least=1)
+    require_degree("degree", degree, least=1)
     refuse_unsupported(method, weights=weights, given=given, degree=degree)
     require_number("null", null)
     test = checked_test(alternative, level)
@@ -224,6 +233,4 @@ def trend(
             problem, plan.run(regression.reduction()), attrs, clock=clock, degree=degree
         )
 
-    return solve_each(
-        solve, y, None, Options(dim, given, weights, min_count, seasonal, 0, by, window, match)
-    )
+    return solve_each(solve, y, None, Options.of(locals(), trend=True))

@@ -17,7 +17,6 @@ from xregr.labels.options import (
     Seasonal,
     Weights,
     require_degree,
-    require_integer,
 )
 from xregr.labels.plan import Plan
 from xregr.labels.problem import Problem
@@ -36,6 +35,8 @@ def detrend(
     weights: Weights = None,
     min_count: float | None = None,
     seasonal: Seasonal = "auto",
+    harmonics: int | None = None,
+    within: bool = True,
     match: Match = "auto",
 ) -> Any:
     """y less the line or polynomial that `trend` finds. The seasonal cycle stays.
@@ -52,14 +53,16 @@ def detrend(
     DataArray
         With y's shape, chunks and float dtype.
     """
-    require_integer("degree", degree, least=1)
+    require_degree("degree", degree, least=1)
 
     def solve(problem: Problem) -> xr.DataArray:
         plan = Plan(against_time(problem)[0], degree=degree)
         result = plan.run(removal.without_regressors(plan.model, float_dtype(problem), keep_mean))
-        return in_place_of_y(problem, result["y"], f"detrended {problem.y.title}")
+        return in_place_of_y(
+            problem, result["y"], f"detrended {problem.y.title}", on_scale=keep_mean
+        )
 
-    options = Options(dim, None, weights, min_count, seasonal, match=match)
+    options = Options.of(locals(), trend=True)
     return solve_each(solve, y, None, options, keep_shape=True)
 
 
@@ -70,11 +73,12 @@ def anomalies(
     *,
     detrend: int = 0,
     reference: slice | tuple[Any, Any] | None = None,
+    harmonics: int | None = None,
     weights: Weights = None,
     min_count: float | None = None,
     match: Match = "auto",
 ) -> Any:
-    """y less its seasonal cycle: calendar-month means, or three harmonics on finer steps.
+    """y less its seasonal cycle: calendar-month means, or harmonics on finer steps.
 
     Parameters
     ----------
@@ -97,9 +101,7 @@ def anomalies(
         result = plan.run(removal.without_fit(plan.model, float_dtype(problem)))
         return in_place_of_y(problem, result["y"], f"anomaly of {problem.y.title}")
 
-    return solve_each(
-        solve, y, None, Options(dim, None, weights, min_count, True, match=match), keep_shape=True
-    )
+    return solve_each(solve, y, None, Options.of(locals(), seasonal=True), keep_shape=True)
 
 
 @documented
@@ -113,6 +115,8 @@ def residuals(
     weights: Weights = None,
     min_count: float | None = None,
     seasonal: Seasonal = False,
+    harmonics: int | None = None,
+    within: bool = False,
     lag: Lag = 0,
     match: Match = "auto",
 ) -> Any:
@@ -132,12 +136,12 @@ def residuals(
     DataArray
         With y's shape, chunks and float dtype. NaN where a predictor is missing.
     """
-    require_integer("degree", degree, least=1)
+    require_degree("degree", degree, least=1)
 
     def solve(problem: Problem) -> xr.DataArray:
         plan = Plan(problem, degree=degree, intercept=intercept)
         result = plan.run(removal.without_fit(plan.model, float_dtype(problem)))
         return in_place_of_y(problem, result["y"], f"residual of {problem.y.title}")
 
-    options = Options(dim, None, weights, min_count, seasonal, lag, match=match)
+    options = Options.of(locals())
     return solve_each(solve, y, required(x), options, several=True, keep_shape=True)

@@ -25,7 +25,6 @@ from xregr.labels.options import (
     Seasonal,
     Weights,
     is_integer,
-    require_choice,
     require_integer,
     require_number,
 )
@@ -33,14 +32,18 @@ from xregr.labels.plan import Plan
 from xregr.labels.problem import Problem
 from xregr.labels.uncertainty import test_attrs
 from xregr.stats.bootstrap import FEWEST_SPARE, Bootstrap
+from xregr.stats.errors.method import Untestable
+from xregr.stats.errors.time_blocks import TimeBlocks
 from xregr.stats.inference import Test
 from xregr.stats.permutation import PermutationTest
 from xregr.stats.regression import Regression
-from xregr.stats.resampling import Draws, automatic_length
+from xregr.stats.resampling import Draws
 from xregr.stats.statistic import Array, Reduction
 from xregr.verbs.fit_results import labelled_fit, slope_axes
-from xregr.verbs.model_options import refuse_trend_options, seasonal_default
+from xregr.verbs.model_options import refuse_trend_options
 from xregr.verbs.parameters import checked_test, documented
+
+MOST_RESAMPLES = 1_000_000
 
 Block = int | Literal["auto"]
 Seed = int | np.random.Generator | None
@@ -50,7 +53,8 @@ _RESAMPLING_PARAMETERS = """\
 x : DataArray, str, or a Dataset, dict or list of them, optional
     The predictors, as in `fit`. Omitted, the result is the trend.
 n_resamples : int
-    The smallest two-sided p-value is ``2 / (n_resamples + 1)``.
+    The draws resolve two-sided p-values down to ``2 / (n_resamples + 1)``. Below that they
+    follow the tail of Student's t, unless `block` is a number.
 block : int or "auto"
     The steps in a block. "auto" chooses a length along time and allows for the memory that
     outlasts it. A number takes blocks of that length to be independent: 1 resamples pairs.
@@ -89,6 +93,8 @@ def bootstrap(
     weights: Weights = None,
     min_count: float | None = None,
     seasonal: Seasonal | None = None,
+    harmonics: int | None = None,
+    within: bool | None = None,
     lag: Lag = 0,
     by: By = None,
     alternative: Alternative = "two-sided",
@@ -113,7 +119,6 @@ def bootstrap(
         predicted_ci_high``, and `replicates` adds ``slope_replicates intercept_replicates
         rvalue_replicates`` along ``resample``.
     """
-    require_choice("replicates", replicates, (True, False))
     refuse_trend_options(x, per, origin)
     test = checked_test(alternative, level)
     request = _Request(x is None, n_resamples, block, _entropy(seed), null, per, origin, test)
@@ -125,8 +130,7 @@ def bootstrap(
         result = job.run(statistic.reduction(), "studentised bootstrap")
         return result if labels is None else _labelled_points(result, labels)
 
-    cycle = seasonal_default(seasonal, x, lag)
-    options = Options(dim, None, weights, min_count, cycle, lag, by, match=match)
+    options = Options.of(locals(), trend=x is None)
     return solve_each(solve, y, x, options, several=True)
 
 
@@ -145,6 +149,8 @@ def permutation_test(
     weights: Weights = None,
     min_count: float | None = None,
     seasonal: Seasonal | None = None,
+    harmonics: int | None = None,
+    within: bool | None = None,
     lag: Lag = 0,
     by: By = None,
     alternative: Alternative = "two-sided",
@@ -173,8 +179,7 @@ def permutation_test(
         job = _Job(problem, request, spare=1)
         return job.run(PermutationTest(job.regression, job.draws).reduction(), "permutation")
 
-    cycle = seasonal_default(seasonal, x, lag)
-    options = Options(dim, None, weights, min_count, cycle, lag, by, match=match)
+    options = Options.of(locals(), trend=x is None)
     return solve_each(solve, y, x, options, several=True)
 
 
@@ -200,7 +205,7 @@ class _Request:
     test: Test
 
     def __post_init__(self) -> None:
-        require_integer("n_resamples", self.n_resamples, least=1)
+        require_integer("n_resamples", self.n_resamples, least=1, most=MOST_RESAMPLES)
         require_number("null", self.null)
         block: Any = self.block
         if not (block >= 1 if is_integer(block) else isinstance(block, str) and block == "auto"):
@@ -222,16 +227,20 @@ class _Job:
             self.plan.model, errors, request.test, slope_axes(problem), request.null,
             span=request.trend,
         )  # fmt: skip
+        count, automatic = int(request.n_resamples), request.block == "auto"
+        if isinstance(errors, TimeBlocks):
+            self.plan.arrays["place"] = self.plan.arrays["calendar step"]
+            self.length = 2**errors.axis_layout.shift
+            self.draws = Draws(count, request.seed, open_ended=True)
+            return
         places = self.plan.arrays["place"] = _places(problem)
-        steps = int(places.values.max()) + 1
-        automatic = automatic_length(steps) if problem.time else 1
-        length = automatic if request.block == "auto" else int(request.block)
-        self.draws = Draws(int(request.n_resamples), request.seed, length, -(-steps // length))
-        if length > 1 and request.block != "auto":
+        steps, self.length = int(places.values.max()) + 1, 1 if automatic else int(request.block)
+        self.draws = Draws(count, request.seed, self.length, -(-steps // self.length), automatic)
+        if self.length > 1:
             self._check_blocks(steps, len(problem.predictors) + 1 + spare)
 
     def _check_blocks(self, steps: int, needed: int) -> None:
-        length, problem = self.draws.length, self.problem
+        length, problem = self.length, self.problem
         if len(problem.dims) > 1:
             problem.require_time(f"With several dimensions, block={length}")
         if self.draws.blocks < needed:
@@ -243,8 +252,8 @@ class _Job:
     def run(self, statistic: Reduction, method: str) -> xr.Dataset:
         request, errors = self.request, self.regression.errors
         attrs = test_attrs(errors, request.test)
-        if errors.method != "none":
-            kind = "allowing for serial correlation" if errors.method == "blocks" else "independent"
+        if not isinstance(errors, Untestable):
+            kind = "allowing for serial correlation" if errors.cautious else "independent"
             attrs["errors"] = f"{method} (blocks, {kind})"
         attrs |= {"null": request.null, "n_resamples": self.draws.count}
         extra = self._descriptions(attrs)
@@ -253,7 +262,7 @@ class _Job:
         )
         # Lags and groups can differ in length, and then in their automatic block.
         alike = self.problem.options.by is None and is_integer(self.problem.options.lag)
-        result.attrs["block"] = self.draws.length if alike else request.block
+        result.attrs["block"] = self.length if alike else request.block
         if "slope_replicates" in result:
             result["slope_replicates"].attrs["units"] = result["slope"].attrs["units"]
         return result

@@ -8,7 +8,7 @@ import xarray as xr
 from xregr.labels.elapsed import Clock
 from xregr.labels.plan import Plan
 from xregr.labels.uncertainty import test_attrs
-from xregr.stats.fitting import Errors
+from xregr.stats.errors.method import Errors
 from xregr.stats.inference import Test
 from xregr.stats.rank_correlation import RankCorrelation
 from xregr.stats.statistic import Array
@@ -47,17 +47,19 @@ def theil_sen(
 ) -> xr.Dataset:
     """The labelled fit. A `clock` marks a trend."""
     problem = plan.problem
+    if problem.options.noise is not None:
+        raise ValueError("method='theil-sen' does not combine with noise. Use method='ols'.")
     if problem.several:
         raise ValueError(
             "method='theil-sen' takes one predictor, not a collection. Pass x as a DataArray or "
             "a name, or use method='ols'."
         )
-    if plan.model.has_cycle:
-        plan.add_layout("season", _seasons(plan.frame))
+    if seasonal := bool(plan.cycle.groups or plan.cycle.harmonics):
+        plan.add_layout("season", np.unique(_seasons(plan.frame), return_inverse=True)[1])
         for name in plan.model.harmonics:
             del plan.arrays[name]
     results = plan.run(TheilSen(plan.model, errors, test, null, clock is not None).reduction())
-    method = "seasonal theil-sen" if plan.model.has_cycle else "theil-sen"
+    method = "seasonal theil-sen" if seasonal else "theil-sen"
     attrs = test_attrs(errors, test) | {"null": null, "method": method}
     tau = (f"Mann-Kendall tau of {problem.y.title} with {problem.x.title}", "1")
     return labelled_fit(problem, results, attrs, clock=clock, extra={"tau": tau})

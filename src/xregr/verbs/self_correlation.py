@@ -25,6 +25,8 @@ def autocorr(
     weights: Weights = None,
     min_count: float | None = None,
     seasonal: Seasonal = False,
+    harmonics: int | None = None,
+    within: bool = False,
     by: By = None,
     window: int | None = None,
 ) -> Any:
@@ -45,7 +47,7 @@ def autocorr(
     """
     return corr(
         y, ITSELF, dim, method=method, detrend=detrend, weights=weights, min_count=min_count,
-        seasonal=seasonal, lag=lag, by=by, window=window,
+        seasonal=seasonal, harmonics=harmonics, within=within, lag=lag, by=by, window=window,
     )  # fmt: skip
 
 
@@ -59,6 +61,8 @@ def corr_matrix(
     weights: Weights = None,
     min_count: float | None = None,
     seasonal: Seasonal = False,
+    harmonics: int | None = None,
+    within: bool = False,
     lag: Lag = 0,
     by: By = None,
     window: int | None = None,
@@ -98,7 +102,7 @@ def corr_matrix(
         result = corr(
             together, together.rename(variable="other"), _along(dim, together), method=method,
             detrend=detrend, weights=own_weights, min_count=min_count, seasonal=seasonal, lag=lag,
-            by=own_by, window=window,
+            harmonics=harmonics, within=within, by=own_by, window=window,
         )  # fmt: skip
         return result.transpose("variable", "other", ...).assign_attrs(long_name="correlation")
 

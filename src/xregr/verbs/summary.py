@@ -11,7 +11,7 @@ from xregr.labels.results import by_response, field_dims
 from xregr.verbs.significance import significant
 
 #: What only `predict` needs.
-_BOOKKEEPING = ("x_mean", "y_mean", "mean_slope_cov", "residual_std", "basis_")
+_BOOKKEEPING = ("x_mean", "y_mean", "mean_slope_cov", "residual_std", "basis_", "cycle_")
 
 
 def summary(result: Data) -> pd.DataFrame:

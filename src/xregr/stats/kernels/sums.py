@@ -123,11 +123,11 @@ def _range(times: Array, rows: Array, masks: Array) -> Any:
 
 @inlined
 def _fitted(
-    deviations: Array, first: int, r: int, coefficients: Array, pack: int, kept: int
+    deviations: Array, first: int, r: int, coefficients: Array, pack: int, group: int, kept: int
 ) -> Any:
-    total = splat(0)
-    for h in range(coefficients.shape[1]):
-        total += get(coefficients, (pack, h, kept)) * get(deviations, (first + h, r))
+    total, own = splat(0), group if coefficients.shape[1] > 1 else 0
+    for h in range(coefficients.shape[2]):
+        total += get(coefficients, (pack, own, h, kept)) * get(deviations, (first + h, r))
     return total
 
 
@@ -247,7 +247,7 @@ def accumulate(
     A run is whole if each cell has all of its samples or none, as over sea and land. Then it
     needs no masks, and the products among the leading shared variables serve every cell.
     """
-    variables, removed, removing = centre.shape[1], coefficients.shape[1], offsets.shape[1] > 0
+    variables, removed, removing = centre.shape[1], coefficients.shape[2], offsets.shape[1] > 0
     kept, weighted = variables - removed, len(sources) > variables
     leading = 0
     while panel > 1 and not removing and leading < kept and sources[leading, 2] == 0:
@@ -321,7 +321,10 @@ def accumulate(
                     for r in range(length):
                         value = get(raw, (v, r)) - middle
                         if v >= removed:
-                            value -= _fitted(raw, corrected, r, coefficients, pack, v - removed)
+                            own = groups[np.uintp(start + r)]
+                            value -= _fitted(
+                                raw, corrected, r, coefficients, pack, own, v - removed
+                            )
                         put(raw, (corrected + v, r), value)
                 kind = WHOLE if whole else WEIGHTED if weighted else MASKED
                 for i in range(kept):
@@ -378,5 +381,5 @@ def subtract(
                     )
                     put(deviations, (v, 0), value)
                 value -= get(offsets, (pack, groups[row], 0))
-                value -= _fitted(deviations, 0, 0, coefficients, pack, 0)
+                value -= _fitted(deviations, 0, 0, coefficients, pack, groups[row], 0)
                 write(out[0] + row * out[1] + cell * out[2], out[2], cells - cell, out[3], value)

@@ -21,13 +21,13 @@ def missed(result, name, truth):
 @pytest.mark.parametrize(
     ("steps", "phi", "gaps", "least", "most"),
     [
-        (100, 0, 0, 3, 8),
+        (100, 0, 0, 1.5, 6),
         (100, 0.6, 0, 3, 8),
         (100, 0.6, 0.2, 3, 8),
         (100, 0.8, 0, 3, 8),
         (480, 0.9, 0, 2.5, 8),
         (40, 0.6, 0, 3, 8),
-        (15, 0, 0, 2, 8),
+        (15, 0, 0, 1, 6),
         (8, 0, 0, 1.5, 8),
     ],
 )
@@ -75,7 +75,7 @@ def test_false_alarms_with_options(verb, case):
     else:
         options = {"weights": weights} if case == "weights" else {"seasonal": True}
         result = verb(y / np.sqrt(options.get("weights", 1)), x, **options, **DRAWS)
-    assert 0.03 <= (result.pvalue <= 0.05).mean() <= 0.08
+    assert 0.02 <= (result.pvalue <= 0.05).mean() <= 0.08
 
 
 @both

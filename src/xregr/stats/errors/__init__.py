@@ -1,0 +1,1 @@
+"""The methods of finding a fit's errors, an object each."""

@@ -1,0 +1,33 @@
+"""What persists within each of several pooled series, and so escapes the time blocks."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from xregr.stats.errors.scores import Scores
+from xregr.stats.lane_layout import from_lanes
+from xregr.stats.statistic import Array
+
+#: The least share of a series' score that its own leverage is taken to leave.
+_LEAST_LEFT = 0.02
+
+
+def among_series(
+    batches: Iterable[Scores], variance: Array, shares: Array | None = None
+) -> tuple[Array, Array]:
+    """As `TimeBlocks.inflation`, by leaving out one series at a time."""
+    found = from_lanes(np.concatenate([_jackknife(batch) for batch in batches]), len(variance))
+    if shares is not None:
+        found = np.nansum(found * shares, axis=1, keepdims=True)
+    return found[0] / variance, found[1]
+
+
+def _jackknife(scores: Scores) -> Array:
+    regressors, loadings, within, spread = scores.terms.swapaxes(0, 1)
+    between, sizes = (regressors * loadings).sum(axis=1, keepdims=True), loadings**2 + spread
+    unit = sizes.sum(axis=2)
+    moves = within / np.maximum(1 - spread / unit[:, :, None], _LEAST_LEFT)
+    moves += loadings * scores.blocks[:, 1:] / np.maximum(1 - between, _LEAST_LEFT)
+    effective = unit**2 / (sizes**2).sum(axis=2)
+    variance = (moves**2).sum(axis=2) * (1 - 1 / effective)
+    return np.stack([variance / unit, np.maximum(effective - 1, 1)], axis=1)

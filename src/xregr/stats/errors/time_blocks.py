@@ -1,0 +1,267 @@
+"""The default errors along time. docs/methods.md has the formulas."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from xregr.stats import moments
+from xregr.stats.caching import cached_property
+from xregr.stats.errors.layout import (
+    FEWEST_BLOCKS,
+    MOST_BLOCKS,
+    Layout,
+    Unfinished,
+    finishing_sweep,
+    layouts,
+    merge_each,
+    narrowest,
+)
+from xregr.stats.errors.method import Errors
+from xregr.stats.errors.pooling import among_series
+from xregr.stats.errors.scores import Contrasts, Scores
+from xregr.stats.estimate import Estimate, raised
+from xregr.stats.fitting import model_moments, solving_sweep
+from xregr.stats.lane_layout import LANES, from_lanes
+from xregr.stats.least_squares import Solution
+from xregr.stats.matrices import diagonal
+from xregr.stats.model import Model
+from xregr.stats.moments import Moments
+from xregr.stats.statistic import Array, Sweep, Tile
+
+
+class Variances(NamedTuple):
+    """The parts of each parameter's variance. A noise is one over a part's degrees of freedom."""
+
+    #: For independent errors of unit variance.
+    unit: Array
+    between: Array
+    between_noise: Array
+    within: Array
+    within_noise: Array
+    #: Of the blocks' whole scores.
+    long_run: Array
+    blocks: Array
+    #: The blocks that the fit leaves.
+    spare: Array
+    #: As many equal blocks as would share the parameter's leverage as evenly.
+    effective: Array
+
+    def averaged(self, shares: Array) -> "Variances":
+        """Over parameters that add up to 0, each in units of its own."""
+        sizes = {name: getattr(self, name) / self.unit for name in _SIZES}
+        mean = Variances(*np.nansum(shares * self._replace(**sizes), axis=1, keepdims=True))
+        # Their scores are as good as independent.
+        free = np.maximum(np.count_nonzero(shares, axis=0) - 1, 1)
+        return mean._replace(within_noise=mean.within_noise / free, effective=mean.effective * free)
+
+
+_SIZES = ("unit", "between", "within", "long_run")
+
+
+class Inflation(NamedTuple):
+    """How many times each parameter's variance is the classical one."""
+
+    factor: Array
+    dof: Array
+    #: As in `Variances`.
+    effective: Array
+    #: A matrix with the parameters' correlations.
+    joint: Array
+
+
+@dataclass(frozen=True)
+class TimeBlocks(Errors):
+    """Reads the tile array "calendar step", and for `pooled` series their numbers in "series"."""
+
+    description = "auto (time blocks, allowing for serial correlation)"
+    classical = False
+    cautious = True
+
+    #: The first and last step of the whole axis.
+    span: tuple[int, int] = (0, 0)
+    most: int = MOST_BLOCKS
+    #: The number of series, if there are several.
+    pooled: int = 0
+    #: Whether the predictor is time, so that a bend is signal.
+    trend: bool = False
+    #: The frequency of each harmonic, in turns a step.
+    waves: tuple[float, ...] = ()
+    symmetric: bool = False
+
+    def for_correlation(self) -> "TimeBlocks":
+        return replace(self, symmetric=True)
+
+    @cached_property
+    def axis_layout(self) -> Layout:
+        shift = int(narrowest(*self.span, self.most))
+        return Layout(shift, 2 * self.most, slice(None), self.span[0] >> shift)
+
+    @property
+    def axis_blocks(self) -> int:
+        return (self.span[1] >> self.axis_layout.shift) - self.axis_layout.base + 1
+
+    def finer(self, steps: Array, valid: Array) -> list[Layout]:
+        """For the cells with these first and last steps that need narrower blocks than the axis."""
+        return layouts(steps, valid, self.most, done=self.axis_layout.shift)
+
+    def inflation(
+        self, batches: Iterable[Scores], variance: Array, shares: Array | None = None
+    ) -> Inflation:
+        """Against independent errors with this `variance`.
+
+        With (parameter, cell) `shares`, it is that mean over the parameters.
+        """
+        found = zip(*(self._variances(batch, shares is None) for batch in batches), strict=True)
+        planes, joint = (from_lanes(np.concatenate(lanes), len(variance)) for lanes in found)
+        parts = Variances(*planes)
+        if shares is not None:
+            parts = parts.averaged(shares)
+        total = parts.between + parts.within
+        share = np.where(total > 0, parts.within / total, 0)
+        dof = 1 / ((1 - share) ** 2 * parts.between_noise + share**2 * parts.within_noise)
+        total, dof = raised(total, dof, parts.long_run, np.fmax(parts.effective - 1, 1))
+        factor = np.fmax(total / (parts.unit * variance), 1)
+        blank = np.where(parts.blocks > FEWEST_BLOCKS - 0.5, 0, np.nan)
+        return Inflation(factor + blank, np.maximum(dof, 1) + blank, parts.effective, joint)
+
+    def _variances(self, scores: Scores, jointly: bool) -> tuple[Array, Array]:
+        from xregr.stats.kernels.blocks import variances
+
+        packs, _, size = scores.terms.shape[:3]
+        parts = np.empty((packs, len(Variances._fields), size, LANES))
+        joint = np.empty((packs, size * jointly, size, LANES))
+        places = scores.places if self.trend else scores.places[:0]
+        variances(scores.blocks, scores.terms, scores.fit, places, parts, joint)
+        return parts, joint
+
+    def sweeps(self, model: Model) -> list[Sweep]:
+        size = self.axis_blocks * moments.entries(len(model.regressors) + 1)
+        series = self.pooled * moments.entries(len(model.regressors) + 1)
+        finishing = finishing_sweep(self._summarise, self._conclude, self._estimate, size)
+        if not model.has_cycle:
+            by_block, begin = partial(self._at_axis_width, model), partial(self._begin, model)
+            first = Sweep(by_block, merge_each, begin, size + series, tile_size=moments.IN_PLACE)
+            return [first, finishing]
+        # Moments for each month of each block would outweigh the data, so look at it again.
+        solve = solving_sweep(model)
+        finishing = replace(finishing, size=size + series, needed=None)
+        if self.pooled:
+            summarise, finish = partial(_and_by_series, finishing), partial(_with_series, finishing)
+            finishing = replace(finishing, summarise=summarise, finish=finish)
+        return [replace(solve, finish=partial(self._after_cycle, solve)), finishing]
+
+    def _at_axis_width(self, model: Model, tile: Tile, _: None) -> list[Moments]:
+        slots = [self.axis_layout.codes(tile), *([tile.column("series")] if self.pooled else [])]
+        return [model_moments(model, tile, codes) for codes in slots]
+
+    def _begin(self, model: Model, summaries: list[Moments], _: None) -> Unfinished:
+        fit = self._seen(Solution(summaries[0], model))
+        fit = fit.with_series(summaries[1]) if self.pooled else fit
+        found = self._conclude(fit, self.axis_layout, summaries[0])
+        return Unfinished(fit, found, self.finer(fit.solution.steps, fit.solution.valid))
+
+    def _after_cycle(self, solve: Sweep, summary: Moments, _: None) -> Unfinished:
+        fit = self._seen(solve.finish(summary, None))
+        shape = fit.solution.inverse.shape
+        found = [np.full(own, np.nan) for _ in fit.views for own in (*[shape[1:]] * 3, shape)]
+        return Unfinished(fit, found, layouts(fit.solution.steps, fit.solution.valid, self.most))
+
+    def _seen(self, solution: Solution) -> "_Fit":
+        direct = Contrasts.of(solution)
+        return _Fit(solution, (direct, direct.swapped()) if self.symmetric else (direct,))
+
+    @staticmethod
+    def _summarise(fit: "_Fit", layout: Layout, tile: Tile) -> Moments:
+        return fit.summarise(tile, layout.cells, layout.codes(tile))
+
+    def _conclude(self, fit: "_Fit", layout: Layout, summary: Moments) -> list[Array]:
+        solution, cells = fit.solution, layout.cells
+        summary, dof = layout.in_order(summary), solution.dof[cells]
+        lost = self._lost_to_harmonics(solution, layout)
+        found: list[Array] = []
+        for view in fit.views:
+            totals = np.array([solution.n[cells], dof, view.rss[cells], *lost])
+            batches = view.scores(summary, cells, fit.means(summary, cells), totals)
+            found += self.inflation(batches, view.rss[cells] / dof)
+        return found
+
+    def _lost_to_harmonics(self, solution: Solution, layout: Layout) -> Array:
+        """What they take from independent block errors' squares and neighbours' products.
+
+        It matters in records of a few years, whose blocks are shorter than a season.
+        """
+        turns, cycle = np.array(self.waves) * 2**layout.shift, solution.cycle
+        seen = (np.sinc(turns) / np.sinc(self.waves)) ** 2
+        fitted = (cycle.parameters / cycle.levels - 1)[layout.cells] / max(len(turns), 1)
+        return np.outer([seen.sum(), seen @ np.cos(2 * np.pi * turns)], np.nan_to_num(fitted))
+
+    def _estimate(self, fit: "_Fit", found: Sequence[Array]) -> Estimate:
+        solution = fit.solution
+        views = [Inflation(*found[k : k + 4]) for k in range(0, len(found), 4)]
+        for k, series in enumerate(fit.series):
+            views[k] = Inflation(*raised(*views[k][:2], *series), *views[k][2:])
+        direct = views[0]
+        factor, dof = _either_way(*views) if self.symmetric else direct[:2]
+        # The residuals of a perfect fit are rounding error, which differs with the chunks.
+        perfect, blank = solution.rss == 0, 0 * direct.dof
+        factor = np.where(perfect, 1 + blank, factor)
+        dof = np.minimum(np.where(perfect, np.inf + blank, dof), solution.dof)
+
+        errors = np.sqrt(factor * diagonal(solution.inverse) * solution.variance)
+        sizes = np.sqrt(diagonal(direct.joint))
+        gains = np.where(sizes > 0, errors / sizes, 0 * errors)
+        covariance = np.where(perfect, 0, direct.joint) * gains[:, None] * gains
+        covariance[range(len(errors)), range(len(errors))] = errors**2
+        return Estimate(solution, covariance, dof, cautious=True)
+
+
+def _either_way(direct: Inflation, swapped: Inflation) -> tuple[Array, Array]:
+    """A mean of y on x and of x on y. A few events make a sound predictor but a poor response."""
+    ratio = swapped.effective / direct.effective
+    share = 1 / (1 + (1 + (3 * ratio) ** -3) / (1 + (ratio / 3) ** 3))
+    factor = share * direct.factor + (1 - share) * swapped.factor
+    return factor, 1 / (share / direct.dof + (1 - share) / swapped.dof)
+
+
+@dataclass(frozen=True)
+class _Fit:
+    solution: Solution
+    #: The fit of y, and for a symmetric test that of x.
+    views: tuple[Contrasts, ...]
+    #: For each view, what `among_series` gives.
+    series: tuple[tuple[Array, Array], ...] = ()
+
+    def summarise(self, tile: Tile, cells: Array | slice, codes: Array) -> Moments:
+        """The moments of some cells' regressors and y, less any cycle."""
+        solution, removal = self.solution, None
+        if solution.model.has_cycle:
+            removal = solution.removal(range(len(solution.centre)), after=0).of_cells(cells)
+        return moments.summarise(tile, solution.model.variables, codes, removal=removal)
+
+    def means(self, summary: Moments, cells: Array | slice) -> Array:
+        """What the fit takes from the variables in such a summary."""
+        solution, centre = self.solution, from_lanes(summary.centre, summary.cells)
+        if solution.model.has_cycle:
+            return centre
+        return solution.centre[:, cells] - centre + solution.cycle.means[0][:, cells]
+
+    def with_series(self, summary: Moments) -> "_Fit":
+        every, none = slice(None), np.empty((0, summary.cells))
+        means, dof = self.means(summary, every), self.solution.dof
+        found = (
+            among_series(v.scores(summary, every, means, none), v.rss / dof) for v in self.views
+        )
+        return replace(self, series=tuple(found))
+
+
+def _and_by_series(finishing: Sweep, tile: Tile, state: Unfinished) -> list[Moments]:
+    by_series = state.fit.summarise(tile, slice(None), tile.column("series"))
+    return [*finishing.summarise(tile, state), by_series]
+
+
+def _with_series(finishing: Sweep, summaries: list[Moments], state: Unfinished) -> Estimate:
+    *by_block, by_series = summaries
+    return finishing.finish(by_block, replace(state, fit=state.fit.with_series(by_series)))
