@@ -7,7 +7,7 @@ import numpy as np
 import xarray as xr
 
 from tests.calibration import designs, noises
-from tests.calibration.noises import VERBS, false_alarms, percent
+from tests.calibration.noises import VERBS, Noise, false_alarms, percent
 
 
 def table(title, columns, rows):
