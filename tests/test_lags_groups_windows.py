@@ -15,7 +15,7 @@ from tests.support import (
     red_noise,
     series,
 )
-from xregr.stats import sliding_moments
+from xregr.stats.core import sliding_moments
 
 
 def noise(steps, seed=1, time=None):

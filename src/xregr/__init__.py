@@ -10,7 +10,7 @@ from xregr.verbs.comparison import anova, ttest
 from xregr.verbs.correlation import corr, corr_detrended, corr_test, cov
 from xregr.verbs.description import describe
 from xregr.verbs.diagnostics import diagnose, influence
-from xregr.verbs.other_models import bayes_factor, lasso, logistic, ridge
+from xregr.verbs.models import bayes_factor, lasso, logistic, ridge
 from xregr.verbs.prediction import predict, x_intercept
 from xregr.verbs.regression import fit, linregress, trend
 from xregr.verbs.removal import anomalies, detrend, residuals

@@ -13,7 +13,7 @@ from xregr.verbs import (
     correlation,
     description,
     diagnostics,
-    other_models,
+    models,
     prediction,
     regression,
     removal,
@@ -78,10 +78,10 @@ class Regr:
     ttest = _Verb(comparison.ttest)
     anova = _Verb(comparison.anova)
 
-    ridge = _Verb(other_models.ridge)
-    lasso = _Verb(other_models.lasso)
-    logistic = _Verb(other_models.logistic)
-    bayes_factor = _Verb(other_models.bayes_factor)
+    ridge = _Verb(models.ridge)
+    lasso = _Verb(models.lasso)
+    logistic = _Verb(models.logistic)
+    bayes_factor = _Verb(models.bayes_factor)
 
     describe = _Verb(description.describe)
 

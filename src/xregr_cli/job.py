@@ -15,7 +15,7 @@ from xregr.io import output as formats
 from xregr.io.archives.assembly import read_archive
 from xregr.io.archives.paths import expand
 from xregr.io.archives.request import Request
-from xregr.io.archives.selection import Region
+from xregr.io.archives.selection import Box
 from xregr.io.failures import blaming
 from xregr.io.output import conventions, drafts
 from xregr_cli import figure, predictors, report, scheduling
@@ -54,7 +54,7 @@ def run(
     """`options` go to the verb, unless they are None."""
     chunks = None if options.get("method", "ols") in _STREAMED else "series"
     request = Request(
-        var, period, Region(lat, lon), sel, time, members, duplicates, chunks, missing or None
+        var, period, Box(lat, lon), sel, time, members, duplicates, chunks, missing or None
     )
     inputs = expand(files)
     others = {

@@ -8,12 +8,12 @@ from pathlib import Path
 
 import xarray as xr
 
+from xregr.inputs.datasets import responses
 from xregr.io.archives.assembly import MEMBER, Archive, read_archive
 from xregr.io.archives.paths import Location, expand, format_of, is_url
 from xregr.io.archives.request import Request
 from xregr.io.failures import FileError, blaming
 from xregr.io.tables import open_index
-from xregr.labels.datasets import responses
 
 #: The files and the name in ``FILE[:NAME]``.
 Source = tuple[list[Location], str | None]

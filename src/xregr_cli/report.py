@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 import xarray as xr
 
+from xregr.inputs.datasets import responses
 from xregr.io.archives.assembly import Archive
-from xregr.labels.datasets import responses
-from xregr.labels.results import by_response, field_dims
+from xregr.results.reading import by_response, field_dims
 from xregr_cli import coverage
 
 #: More lags, groups or predictors than this share one line.

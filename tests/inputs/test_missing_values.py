@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 
 import xregr
 from tests.support import field, no_computing
-from xregr.labels.problem import Input
-from xregr.labels.storage import Storage
+from xregr.inputs.problem import Input
+from xregr.inputs.storage import Storage
 
 pytestmark = pytest.mark.filterwarnings(
     "ignore::xarray.SerializationWarning", "ignore:overflow:RuntimeWarning:xarray"

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from xregr.stats.inference import Test
+from xregr.stats.core.inference import Test
 
 DOF = np.r_[np.geomspace(0.05, 1e7, 200), np.inf][:, None]
 T = np.r_[0, np.geomspace(1e-8, 1e30, 300), np.linspace(0.1, 40, 400), np.inf]

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from xregr.engine import eager
-from xregr.engine.block import Block
-from xregr.stats.statistic import Statistic
+from xregr.engine.slab import Slab
+from xregr.stats.core.statistic import Statistic
 
 
 class TooManyReadings(ValueError):
@@ -24,7 +24,7 @@ def run(
     lazy if any array is.
     """
     if all(isinstance(array, np.ndarray) for array in arrays.values()):
-        return eager.run_on_threads(statistic, Block(arrays, reduced, fills))
+        return eager.run_on_threads(statistic, Slab(arrays, reduced, fills))
     from xregr.engine import lazy
 
-    return lazy.build(statistic, Block(arrays, reduced, fills))
+    return lazy.build(statistic, Slab(arrays, reduced, fills))

@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from dask.task_spec import TaskRef
 
 from xregr.engine import TooManyReadings, tasks
-from xregr.engine.block import Region, cuts, extent, slices
 from xregr.engine.graph import Graph
-from xregr.stats.statistic import Statistic
+from xregr.engine.slab import Region, cuts, extent, slices
+from xregr.stats.core.statistic import Statistic
 
 #: Whole series are gathered in bands of this many bytes, one reading each, in parts of this many.
 BAND_BYTES, PART_BYTES = 2**29, 2**26
@@ -17,7 +17,7 @@ MOST_READINGS = 16
 
 
 def whole(graph: Graph, statistic: Statistic, region: Region, copy: bool = False) -> TaskRef:
-    frame = tasks.Frame.of(graph.block)
+    frame = tasks.Frame.of(graph.slab)
     return graph.add("compute", tasks.compute, statistic, frame, graph.inputs(region, copy))
 
 
@@ -28,12 +28,12 @@ def in_bands(
     chunks: Sequence[Sequence[int]],
 ) -> tuple[list[list[slice]], list[TaskRef]]:
     """Gather whole series. Chunks of cells too large for that are read once for each band."""
-    block = graph.block
-    samples = tuple(slice(0, size) for size in block.sample_shape)
-    fields = [a for a in block.arrays.values() if math.prod(a.shape[: -block.reduced]) > 1]
-    series_bytes = math.prod(block.sample_shape) * max(sum(a.itemsize for a in fields), 1)
-    widest = [max(sizes) for sizes in chunks[: -block.reduced]]
-    whole_already = all(len(sizes) == 1 for sizes in chunks[-block.reduced :])
+    slab = graph.slab
+    samples = tuple(slice(0, size) for size in slab.sample_shape)
+    fields = [a for a in slab.arrays.values() if math.prod(a.shape[: -slab.reduced]) > 1]
+    series_bytes = math.prod(slab.sample_shape) * max(sum(a.itemsize for a in fields), 1)
+    widest = [max(sizes) for sizes in chunks[: -slab.reduced]]
+    whole_already = all(len(sizes) == 1 for sizes in chunks[-slab.reduced :])
     if whole_already or math.prod(widest) * series_bytes <= 2 * PART_BYTES:
         regions = itertools.product(*cell_cuts)
         return cell_cuts, [whole(graph, statistic, region + samples) for region in regions]

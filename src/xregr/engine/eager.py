@@ -1,4 +1,4 @@
-"""Runs a statistic on a block that holds its cells' whole series."""
+"""Runs a statistic on a slab that holds its cells' whole series."""
 
 import math
 from concurrent.futures import ThreadPoolExecutor
@@ -8,34 +8,34 @@ from functools import partial
 import numpy as np
 
 from xregr.engine import steps
-from xregr.engine.block import Block
-from xregr.stats.statistic import Array, Statistic
+from xregr.engine.slab import Slab
+from xregr.stats.core.statistic import Array, Statistic
 
 #: Fewer values than this are done before a thread has started.
 _WORTH_THREADS = 2**18
 
 
-def run_on_threads(statistic: Statistic, block: Block) -> dict[str, Array]:
+def run_on_threads(statistic: Statistic, slab: Slab) -> dict[str, Array]:
     """Use as many threads as dask's own scheduler would."""
-    if math.prod(block.shape) < _WORTH_THREADS:
-        return run(statistic, block)
+    if math.prod(slab.shape) < _WORTH_THREADS:
+        return run(statistic, slab)
     import dask.system
 
-    return run(statistic, block, dask.config.get("num_workers", None) or dask.system.CPU_COUNT)
+    return run(statistic, slab, dask.config.get("num_workers", None) or dask.system.CPU_COUNT)
 
 
-def run(statistic: Statistic, block: Block, threads: int = 1) -> dict[str, Array]:
+def run(statistic: Statistic, slab: Slab, threads: int = 1) -> dict[str, Array]:
     # Take the cells in memory order, so that tiles are views of a transposed array too.
-    cell_axes, y = len(block.cell_shape), block.arrays["y"]
+    cell_axes, y = len(slab.cell_shape), slab.arrays["y"]
     order = sorted(
         range(cell_axes), key=lambda a: -abs(y.strides[a]) if y.shape[a] > 1 else -np.inf
     )
     axes = [*order, *range(cell_axes, y.ndim)]
-    block = replace(block, arrays={name: a.transpose(axes) for name, a in block.arrays.items()})
+    slab = replace(slab, arrays={name: a.transpose(axes) for name, a in slab.arrays.items()})
 
-    results = steps.allocate(statistic, block)
-    regions = steps.tiling(statistic, block.cell_shape, math.prod(block.sample_shape), threads)
-    complete = partial(steps.complete, statistic, block, results)
+    results = steps.allocate(statistic, slab)
+    regions = steps.tiling(statistic, slab.cell_shape, math.prod(slab.sample_shape), threads)
+    complete = partial(steps.complete, statistic, slab, results)
     if threads == 1 or len(regions) == 1:
         list(map(complete, regions))
     else:

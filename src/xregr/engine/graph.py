@@ -14,23 +14,23 @@ from dask.base import tokenize
 from dask.highlevelgraph import HighLevelGraph, MaterializedLayer
 from dask.task_spec import GraphNode, List, Task, TaskRef
 
-from xregr.engine.block import Block, Region, extent, restrict
 from xregr.engine.rereading import Opaque, inherited_annotations, second_reading, suffixed
-from xregr.stats.statistic import Array
+from xregr.engine.slab import Region, Slab, extent, restrict
+from xregr.stats.core.statistic import Array
 
 
 class Graph:
-    """Tasks that depend on the arrays of a block."""
+    """Tasks that depend on the arrays of a slab."""
 
-    def __init__(self, block: Block, token: str) -> None:
-        self.block, self.token = block, token
+    def __init__(self, slab: Slab, token: str) -> None:
+        self.slab, self.token = slab, token
         self.tasks: dict[Any, GraphNode] = {}
         self._lazy: dict[str, Any] = {
-            name: a for name, a in block.arrays.items() if isinstance(a, da.Array)
+            name: a for name, a in slab.arrays.items() if isinstance(a, da.Array)
         }
         self._edges = {name: [edges(sizes) for sizes in a.chunks] for name, a in self._lazy.items()}
         self._sources = {name: array.name for name, array in self._lazy.items()}
-        self._held = {n: _snapshot(a) for n, a in block.arrays.items() if n not in self._lazy}
+        self._held = {n: _snapshot(a) for n, a in slab.arrays.items() if n not in self._lazy}
         #: For each further reading, by the suffix of its keys, what it waits for.
         self._gates: dict[str, TaskRef] = {}
         #: And the tasks that take its chunks, if it may be skipped.
@@ -46,17 +46,17 @@ class Graph:
 
     def inputs(self, region: Region, copy: bool = False) -> list[Any]:
         """A region of each array, for a task to take. A copy lets go of the chunks around it."""
-        return [self._input(name, region, copy) for name in self.block.arrays]
+        return [self._input(name, region, copy) for name in self.slab.arrays]
 
     def _input(self, name: str, region: Region, copy: bool) -> Any:
-        array = self.block.arrays[name]
+        array = self.slab.arrays[name]
         region = restrict(region, array.shape)
         if name not in self._lazy:
             return self._held[name][region]
         source = self._sources[name]
         # Named by all that defines them, so that results over the same input can share the tasks.
         spans = [f"{part.start}:{part.stop}" for part in region]
-        key: Any = (f"join-{source}", *spans, self.block.reduced, int(copy))
+        key: Any = (f"join-{source}", *spans, self.slab.reduced, int(copy))
         if key in self.tasks and not self._optional:
             return TaskRef(key)
         chunks, cuts, places = [], [], []
@@ -69,7 +69,7 @@ class Graph:
             chunks.append(chunk)
             cuts.append(cut)
             places.append(place)
-        layout = Opaque((cuts, places, extent(region), self.block.reduced))
+        layout = Opaque((cuts, places, extent(region), self.slab.reduced))
         if self._optional:
             key = (f"take-{source}", *key[1:])
             self._takers[self._optional][key] = Task(key, _join, List(*chunks), layout)

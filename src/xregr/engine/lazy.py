@@ -15,9 +15,9 @@ from dask.task_spec import Task, TaskRef
 
 from xregr.engine import steps, tasks
 from xregr.engine.bands import in_bands, whole
-from xregr.engine.block import Block, Region, extent, slices
 from xregr.engine.graph import Graph, edges
-from xregr.stats.statistic import Reduction, Statistic, Sweep, Transform
+from xregr.engine.slab import Region, Slab, extent, slices
+from xregr.stats.core.statistic import Reduction, Statistic, Sweep, Transform
 
 #: Summaries merged by one task. More would wait in memory at each level of the tree.
 _FAN_IN = 2
@@ -32,20 +32,20 @@ def piece_size(cells: int, summary_size: int) -> int:
     return min(max(2**23, cells * min(2 * summary_size, 128)), 2**26)
 
 
-def build(statistic: Statistic, block: Block) -> dict[str, da.Array]:
-    graph = Graph(block, tokenize(statistic, dict(block.arrays), block.reduced, block.fills))
-    chunks = _leading_chunks(block)
-    cell_cuts = [slices(edges(sizes)) for sizes in chunks[: -block.reduced]]
-    cells = math.prod(max(sizes) for sizes in chunks[: -block.reduced])
+def build(statistic: Statistic, slab: Slab) -> dict[str, da.Array]:
+    graph = Graph(slab, tokenize(statistic, dict(slab.arrays), slab.reduced, slab.fills))
+    chunks = _leading_chunks(slab)
+    cell_cuts = [slices(edges(sizes)) for sizes in chunks[: -slab.reduced]]
+    cells = math.prod(max(sizes) for sizes in chunks[: -slab.reduced])
     if any(sweep.merge is None for sweep in statistic.sweeps):
-        sample_cuts = [[slice(0, size)] for size in block.sample_shape]
+        sample_cuts = [[slice(0, size)] for size in slab.sample_shape]
         cell_cuts, results = in_bands(graph, statistic, cell_cuts, chunks)
     else:
         size = max((sweep.size for sweep in statistic.sweeps), default=0)
         limit = piece_size(cells, size) // max(cells, 1)
         if isinstance(statistic, Transform) and not statistic.sweeps:
             limit = max(limit // len(statistic.outputs), 2 * statistic.halo)
-        sample_cuts = _joined(chunks[-block.reduced :], limit)
+        sample_cuts = _joined(chunks[-slab.reduced :], limit)
         regions, pieces = (list(itertools.product(*axes)) for axes in (cell_cuts, sample_cuts))
         if len(pieces) == 1:
             results = [whole(graph, statistic, region + pieces[0]) for region in regions]
@@ -61,13 +61,13 @@ def build(statistic: Statistic, block: Block) -> dict[str, da.Array]:
     }
 
 
-def _leading_chunks(block: Block) -> tuple[tuple[int, ...], ...]:
+def _leading_chunks(slab: Slab) -> tuple[tuple[int, ...], ...]:
     """Each axis's chunks in the largest lazy array that has the axis."""
-    lazy = [array for array in block.arrays.values() if isinstance(array, da.Array)]
+    lazy = [array for array in slab.arrays.values() if isinstance(array, da.Array)]
     lazy.sort(key=lambda array: -array.size)
     return tuple(
         next((a.chunks[axis] for a in lazy if a.shape[axis] == size), (size,))
-        for axis, size in enumerate(block.shape)
+        for axis, size in enumerate(slab.shape)
     )
 
 
@@ -88,13 +88,13 @@ def _joined(chunks: Sequence[Sequence[int]], limit: int) -> list[list[slice]]:
 def _in_pieces(
     graph: Graph, statistic: Statistic, regions: list[Region], pieces: list[Region]
 ) -> list[TaskRef]:
-    samples = math.prod(graph.block.sample_shape)
+    samples = math.prod(graph.slab.sample_shape)
     tilings = [steps.tiling(statistic, extent(region), samples) for region in regions]
     states: list[Any] = [None] * len(regions)
 
     def read(region: Region, piece: Region, halo: tuple[int, int]) -> tuple[tasks.Frame, list[Any]]:
-        widened, margins = graph.block.widen(piece, halo)
-        return tasks.Frame.of(graph.block, margins), graph.inputs(region + widened)
+        widened, margins = graph.slab.widen(piece, halo)
+        return tasks.Frame.of(graph.slab, margins), graph.inputs(region + widened)
 
     for number, sweep in enumerate(statistic.sweeps):
         if number:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from xregr.stats.statistic import Array
+from xregr.stats.core.statistic import Array
 
 
 def segment_means(array: Any, axis: int, starts: Array, stops: Array) -> Any:
@@ -27,8 +27,8 @@ def segment_means(array: Any, axis: int, starts: Array, stops: Array) -> Any:
     return array.map_blocks(partial(_block_means, axis, stretches), chunks=chunks, meta=meta)
 
 
-def _block_means(axis: int, stretches: list[Any], block: Array, block_id: Any = None) -> Array:
-    return _means(block, axis, *stretches[block_id[axis]])
+def _block_means(axis: int, stretches: list[Any], slab: Array, block_id: Any = None) -> Array:
+    return _means(slab, axis, *stretches[block_id[axis]])
 
 
 @np.errstate(invalid="ignore")

@@ -1,4 +1,4 @@
-"""The steps of a statistic on one block in memory, for both the eager and the lazy engine."""
+"""The steps of a statistic on one slab in memory, for both the eager and the lazy engine."""
 
 import math
 from collections.abc import Sequence
@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from xregr.engine.block import Block, Region, extent, split
-from xregr.stats.lane_layout import LANES
-from xregr.stats.statistic import Array, Reduction, Statistic, Sweep, Transform
+from xregr.engine.slab import Region, Slab, extent, split
+from xregr.stats.core.lane_layout import LANES
+from xregr.stats.core.statistic import Array, Reduction, Statistic, Sweep, Transform
 
 #: Gaps and empty cells give NaN by design, so numpy has nothing to warn of.
 quietly = np.errstate(all="ignore")
@@ -37,12 +37,12 @@ def tiling(
 
 
 @quietly
-def summarise(sweep: Sweep, block: Block, cells: Region, state: Any) -> Any:
+def summarise(sweep: Sweep, slab: Slab, cells: Region, state: Any) -> Any:
     if sweep.skips(state):
         return None
     size = None if sweep.merge is None else sweep.tile_size
     summaries: list[Any] = []
-    for _, tile in block.tiles(cells, size, (sweep.halo, 0)):
+    for _, tile in slab.tiles(cells, size, (sweep.halo, 0)):
         summaries.append(sweep.summarise(tile, state))
         if len(summaries) == 8:
             summaries = [merge(sweep, summaries)]
@@ -67,12 +67,12 @@ def cell_results(statistic: Reduction, shape: Sequence[int]) -> dict[str, Array]
     }
 
 
-def allocate(statistic: Statistic, block: Block) -> dict[str, Array]:
+def allocate(statistic: Statistic, slab: Slab) -> dict[str, Array]:
     """Room for the results. Those of a transform lie in memory as y does."""
     if isinstance(statistic, Reduction):
-        return cell_results(statistic, block.cell_shape)
-    shape = block.cell_shape + block.sample_shape
-    order = np.argsort([-abs(stride) or -np.inf for stride in block.arrays["y"].strides])
+        return cell_results(statistic, slab.cell_shape)
+    shape = slab.cell_shape + slab.sample_shape
+    order = np.argsort([-abs(stride) or -np.inf for stride in slab.arrays["y"].strides])
     results = {}
     for name, output in statistic.outputs.items():
         own = len(output.axes)
@@ -92,9 +92,9 @@ def report(statistic: Reduction, cells: Region, state: Any, results: dict[str, A
 
 @quietly
 def write(
-    statistic: Transform, block: Block, cells: Region, state: Any, results: dict[str, Array]
+    statistic: Transform, slab: Slab, cells: Region, state: Any, results: dict[str, Array]
 ) -> None:
-    for samples, tile in block.tiles(cells, statistic.tile_size, (statistic.halo,) * 2):
+    for samples, tile in slab.tiles(cells, statistic.tile_size, (statistic.halo,) * 2):
         region: Any = (..., *cells, *samples)
         targets = {name: result[region] for name, result in results.items()}
         sizes = (tile.shape[1], math.prod(extent(samples)))
@@ -108,12 +108,12 @@ def write(
                 target[...] = flat[name].reshape(target.shape)
 
 
-def complete(statistic: Statistic, block: Block, results: dict[str, Array], cells: Region) -> None:
+def complete(statistic: Statistic, slab: Slab, results: dict[str, Array], cells: Region) -> None:
     """Every step for some cells, while their samples are in the processor's cache."""
     state = None
     for sweep in statistic.sweeps:
-        state = finish(sweep, summarise(sweep, block, cells, state), state)
+        state = finish(sweep, summarise(sweep, slab, cells, state), state)
     if isinstance(statistic, Reduction):
         report(statistic, cells, state, results)
     else:
-        write(statistic, block, cells, state, results)
+        write(statistic, slab, cells, state, results)

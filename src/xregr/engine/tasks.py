@@ -8,22 +8,22 @@ from typing import Any
 import numpy as np
 
 from xregr.engine import eager, steps
-from xregr.engine.block import Block, Region
-from xregr.stats.statistic import Array, Reduction, Statistic, Sweep, Transform
+from xregr.engine.slab import Region, Slab
+from xregr.stats.core.statistic import Array, Reduction, Statistic, Sweep, Transform
 
 
 @dataclass(frozen=True)
 class Frame:
-    """A block without its arrays, which a task gets as a list."""
+    """A slab without its arrays, which a task gets as a list."""
 
     names: tuple[str, ...]
-    empty: Block
+    empty: Slab
 
     @classmethod
-    def of(cls, block: Block, margins: tuple[int, int] = (0, 0)) -> "Frame":
-        return cls(tuple(block.arrays), replace(block, arrays={}, margins=margins))
+    def of(cls, slab: Slab, margins: tuple[int, int] = (0, 0)) -> "Frame":
+        return cls(tuple(slab.arrays), replace(slab, arrays={}, margins=margins))
 
-    def around(self, arrays: Sequence[Any]) -> Block:
+    def around(self, arrays: Sequence[Any]) -> Slab:
         return replace(
             self.empty, arrays=dict(zip(self.names, map(np.asarray, arrays), strict=True))
         )
@@ -44,8 +44,8 @@ def needed(sweep: Sweep, states: list[list[Any]]) -> bool:
 def summarise(
     sweep: Sweep, tiling: Sequence[Region], states: Any, frame: Frame, arrays: list[Any]
 ) -> list[Any]:
-    block = frame.around(arrays)
-    return [steps.summarise(sweep, block, cells, state) for cells, state in _each(tiling, states)]
+    slab = frame.around(arrays)
+    return [steps.summarise(sweep, slab, cells, state) for cells, state in _each(tiling, states)]
 
 
 def merge(sweep: Sweep, parts: list[list[Any]], cut: slice) -> list[Any]:
@@ -78,8 +78,8 @@ def report(
 def write(
     statistic: Transform, tiling: Sequence[Region], states: Any, frame: Frame, arrays: list[Any]
 ) -> dict[str, Array]:
-    block = frame.around(arrays)
-    results = steps.allocate(statistic, block)
+    slab = frame.around(arrays)
+    results = steps.allocate(statistic, slab)
     for cells, state in _each(tiling, states):
-        steps.write(statistic, block, cells, state, results)
+        steps.write(statistic, slab, cells, state, results)
     return results

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Any, Concatenate, ParamSpec
 
-from xregr.labels.options import Data
-from xregr.labels.quantities import on_plain_coordinates
+from xregr.inputs.options import Data
+from xregr.inputs.quantities import on_plain_coordinates
 from xregr.plots import checks, curves, distributions, fits, maps
 from xregr.plots.drawing import Drawing
 

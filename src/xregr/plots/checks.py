@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from xregr.labels.dims import Dims
-from xregr.labels.options import Data, Predictors
-from xregr.labels.units import units_of
+from xregr.inputs.dims import Dims
+from xregr.inputs.options import Data, Predictors
+from xregr.inputs.units import units_of
 from xregr.plots import text
 from xregr.plots.drawing import (
     GUIDE,
@@ -22,7 +22,7 @@ from xregr.plots.drawing import (
 )
 from xregr.plots.points import draw_points, ring, worst
 from xregr.plots.samples import check_options, gather
-from xregr.stats.statistic import Array
+from xregr.stats.core.statistic import Array
 from xregr.verbs.diagnostics import influence
 from xregr.verbs.removal import residuals
 

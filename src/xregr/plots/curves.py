@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from xregr.labels.options import Data
+from xregr.inputs.options import Data
 from xregr.plots import text
 from xregr.plots.drawing import (
     DATA,
@@ -20,7 +20,7 @@ from xregr.plots.drawing import (
     set_title,
     zero_line,
 )
-from xregr.plots.estimates import Estimate, estimates
+from xregr.plots.estimates import Panel, estimates
 from xregr.plots.positions import Positions
 
 _MOST_CURVES = 20
@@ -63,7 +63,7 @@ def lags(
     return draw_curves(found, ["lag"] * len(found), ax)
 
 
-def draw_curves(found: Sequence[Estimate], along: Sequence[Hashable], ax: Any) -> Drawing:
+def draw_curves(found: Sequence[Panel], along: Sequence[Hashable], ax: Any) -> Drawing:
     """A panel for each estimate, along its dimension. None stands for a single value."""
     for estimate, dim in zip(found, along, strict=True):
         others = {d: size for d, size in estimate.data.sizes.items() if d != dim}
@@ -87,7 +87,7 @@ def draw_curves(found: Sequence[Estimate], along: Sequence[Hashable], ax: Any) -
     return drawing
 
 
-def _draw_single(drawing: Drawing, ax: Any, estimate: Estimate) -> None:
+def _draw_single(drawing: Drawing, ax: Any, estimate: Panel) -> None:
     data = estimate.data
     _draw_curve(drawing, ax, data.expand_dims("one"), np.zeros(1), DATA, joined=False)
     words = [text.number(data["value"])]
@@ -97,7 +97,7 @@ def _draw_single(drawing: Drawing, ax: Any, estimate: Estimate) -> None:
     ax.set(xticks=[], xlabel="\n".join(words))
 
 
-def _draw_along(drawing: Drawing, ax: Any, estimate: Estimate, dim: Hashable) -> None:
+def _draw_along(drawing: Drawing, ax: Any, estimate: Panel, dim: Hashable) -> None:
     positions = Positions.of(estimate.data[dim])
     order = np.argsort(positions.values)
     parts = list(estimate.parts([d for d in estimate.data["value"].dims if d != dim]))

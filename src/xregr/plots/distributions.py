@@ -6,11 +6,10 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from xregr.labels.datasets import responses
-from xregr.labels.options import Data
-from xregr.labels.problem import Input
-from xregr.labels.results import by_response
-from xregr.labels.units import ratio, units_of
+from xregr.inputs.datasets import responses
+from xregr.inputs.options import Data
+from xregr.inputs.problem import Input
+from xregr.inputs.units import ratio, units_of
 from xregr.plots import text
 from xregr.plots.drawing import (
     DATA,
@@ -24,7 +23,8 @@ from xregr.plots.drawing import (
     set_title,
 )
 from xregr.plots.estimates import chosen, require_plain
-from xregr.stats.statistic import Array
+from xregr.results.reading import by_response
+from xregr.stats.core.statistic import Array
 
 _MOST_MASSES = 30
 _MOST_BINS = 80

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from xregr.labels.datasets import helpers
-from xregr.labels.options import Data
-from xregr.labels.problem import Input
-from xregr.labels.results import by_response
-from xregr.labels.units import power, ratio, units_of
-from xregr.labels.values import without_storage
+from xregr.inputs.datasets import helpers
+from xregr.inputs.options import Data
+from xregr.inputs.problem import Input
+from xregr.inputs.units import power, ratio, units_of
+from xregr.inputs.values import without_storage
 from xregr.plots import text
+from xregr.results.reading import by_response
 from xregr.verbs.significance import significant
 
 #: What a result's p-value and interval are about: the first of these that it has.
@@ -23,7 +23,7 @@ MOST_PANELS = 36
 
 
 @dataclass(frozen=True)
-class Estimate:
+class Panel:
     """Values in one unit, which can share a scale."""
 
     #: ``value``, and where known ``ci_low ci_high significant``.
@@ -83,7 +83,7 @@ def results_in(result: Data, variable: Hashable) -> list[xr.Dataset]:
 
 def estimates(
     result: Data, statistic: str | None, variable: Hashable, alpha: float | None, fdr: bool
-) -> list[Estimate]:
+) -> list[Panel]:
     """One for each response, predictor and degree. Lazy results are computed together."""
     import dask
 
@@ -91,7 +91,7 @@ def estimates(
     if statistic is not None:
         results = [own for own in results if statistic in own] or results
     picked = dask.compute(*(_picked(own, statistic) for own in results))
-    found: list[Estimate] = []
+    found: list[Panel] = []
     for data in picked:
         if "pvalue" in data and alpha is not None and data["pvalue"].notnull().any():
             data["significant"] = significant(data["pvalue"], alpha, fdr=fdr)
@@ -118,10 +118,10 @@ def _picked(own: xr.Dataset, statistic: str | None) -> xr.Dataset:
     return xr.Dataset({"value": value, **kept}, attrs=attrs)
 
 
-def _by_unit(data: xr.Dataset) -> Iterator[Estimate]:
+def _by_unit(data: xr.Dataset) -> Iterator[Panel]:
     """A slope for each predictor and degree has units of its own."""
     attrs = data["value"].attrs
-    whole = Estimate(data, attrs["long_name"], units_of(attrs))
+    whole = Panel(data, attrs["long_name"], units_of(attrs))
     for _, part in whole.parts([dim for dim in ("predictor", "degree") if dim in data.dims]):
         title, units = whole.title, whole.units
         degree = int(part["degree"]) if "degree" in part.coords else 1
@@ -134,4 +134,4 @@ def _by_unit(data: xr.Dataset) -> Iterator[Estimate]:
         per = part["predictor_units"].item() if "predictor_units" in part.coords else None
         if (per := per or attrs.get("predictor_units")) and data.attrs["response_units"]:
             units = ratio(data.attrs["response_units"], power(per, degree))
-        yield Estimate(part, title, units)
+        yield Panel(part, title, units)

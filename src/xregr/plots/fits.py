@@ -6,9 +6,9 @@ from typing import Any, Literal
 
 import numpy as np
 
-from xregr.labels.dims import Dims
-from xregr.labels.options import Data, Predictor, require_choice
-from xregr.labels.units import units_of
+from xregr.inputs.dims import Dims
+from xregr.inputs.options import Data, Predictor, require_choice
+from xregr.inputs.units import units_of
 from xregr.plots import text
 from xregr.plots.drawing import (
     DATA,
@@ -25,9 +25,9 @@ from xregr.plots.drawing import (
 from xregr.plots.line import Line
 from xregr.plots.points import CROWDED, draw_points, ring
 from xregr.plots.samples import check_options, gather
-from xregr.stats.statistic import Array
-from xregr.verbs.parameters import required
+from xregr.stats.core.statistic import Array
 from xregr.verbs.prediction import predict
+from xregr.verbs.table import required
 
 Interval = Literal["confidence", "prediction"] | None
 _OF_ANY_FIT = ("method", "degree", "weights", "seasonal", "errors", "maxlags", "level", "match")

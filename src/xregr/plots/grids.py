@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from xregr.labels.dims import horizontal
-from xregr.labels.results import field_dims
+from xregr.inputs.dims import horizontal
 from xregr.plots.positions import Positions
-from xregr.stats.statistic import Array
+from xregr.results.reading import field_dims
+from xregr.stats.core.statistic import Array
 
 MISSING = "0.72"
 #: The least distance between stipples, in inches.

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from xregr.labels.options import require_integer
+from xregr.inputs.options import require_integer
 from xregr.plots import text
 from xregr.plots.points import worst
 from xregr.plots.samples import Samples
-from xregr.stats.statistic import Array
+from xregr.stats.core.statistic import Array
 from xregr.verbs.diagnostics import influence
 from xregr.verbs.prediction import predict
 from xregr.verbs.regression import fit

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from xregr.labels.options import Data, require_integer
+from xregr.inputs.options import Data, require_integer
 from xregr.plots import text
 from xregr.plots.curves import draw_curves
 from xregr.plots.drawing import Drawing, panels, pyplot, set_title
-from xregr.plots.estimates import MOST_PANELS, Estimate, estimates
+from xregr.plots.estimates import MOST_PANELS, Panel, estimates
 from xregr.plots.grids import Grid, Stations, grid_of
 
 
@@ -84,11 +84,11 @@ def map(
     return drawing
 
 
-def _panel_dims(estimate: Estimate, grid: Grid) -> list[Hashable]:
+def _panel_dims(estimate: Panel, grid: Grid) -> list[Hashable]:
     return [dim for dim in estimate.data["value"].dims if dim not in grid.order]
 
 
-def _count_panels(estimate: Estimate, grid: Grid) -> int:
+def _count_panels(estimate: Panel, grid: Grid) -> int:
     sizes = {dim: estimate.data.sizes[dim] for dim in _panel_dims(estimate, grid)}
     if (count := math.prod(sizes.values())) > MOST_PANELS:
         raise ValueError(
@@ -118,7 +118,7 @@ def _new_panels(ax: Any, counts: Sequence[int], aspect: float, columns: int | No
 
 
 def _colours(
-    estimate: Estimate, vmin: float | None, vmax: float | None, cmap: Any
+    estimate: Panel, vmin: float | None, vmax: float | None, cmap: Any
 ) -> tuple[dict[str, Any], str]:
     """The scale, and which of its ends some cells lie beyond."""
     from matplotlib.colors import Normalize
@@ -231,7 +231,7 @@ def _label_outer(ax: Any, group: Sequence[Any]) -> None:
         ax.set_xlabel("")
 
 
-def _add_colorbar(drawing: Drawing, axes: Sequence[Any], estimate: Estimate, extend: str) -> None:
+def _add_colorbar(drawing: Drawing, axes: Sequence[Any], estimate: Panel, extend: str) -> None:
     columns = len({round(ax.get_position(original=True).x0, 3) for ax in axes})
     width = _inches(axes[0])[0] * columns
     shrink = min(1.0, 4.5 / width)

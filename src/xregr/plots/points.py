@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from xregr.plots.drawing import DATA, MARK, Drawing, pyplot
-from xregr.stats.statistic import Array
+from xregr.stats.core.statistic import Array
 
 #: More points than this hide each other.
 CROWDED = 3000

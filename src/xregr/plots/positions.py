@@ -7,7 +7,7 @@ import numpy as np
 import xarray as xr
 
 from xregr.plots import text
-from xregr.stats.statistic import Array
+from xregr.stats.core.statistic import Array
 from xregr.time import calendars
 
 

@@ -7,16 +7,16 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from xregr.labels.containers import solve_each
-from xregr.labels.datasets import named_variable, responses
-from xregr.labels.dims import Dims
-from xregr.labels.elapsed import against_time
-from xregr.labels.options import Data, Options, is_integer
-from xregr.labels.plan import Plan
-from xregr.labels.problem import Input, Problem
+from xregr.design.clock import against_time
+from xregr.design.plan import Plan
+from xregr.inputs.containers import solve_each
+from xregr.inputs.datasets import named_variable, responses
+from xregr.inputs.dims import Dims
+from xregr.inputs.options import Data, Options, is_integer
+from xregr.inputs.problem import Input, Problem
 from xregr.plots.estimates import chosen, require_plain
 from xregr.plots.positions import Positions
-from xregr.stats.statistic import Array
+from xregr.stats.core.statistic import Array
 
 
 @dataclass(frozen=True)

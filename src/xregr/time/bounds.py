@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from xregr.stats.statistic import Array
+from xregr.stats.core.statistic import Array
 from xregr.time.calendars import DAY, Dates, holds_dates
 from xregr.time.dims import time_coordinate, time_dim, with_side_dates
 from xregr.time.units import TimeUnits

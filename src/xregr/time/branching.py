@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from xregr.stats.statistic import Array
+from xregr.stats.core.statistic import Array
 from xregr.time.axis import TimeAxis
 from xregr.time.calendars import Dates
 from xregr.time.dims import time_coordinate

@@ -7,7 +7,7 @@ from typing import Any
 import cftime
 import numpy as np
 
-from xregr.stats.statistic import Array
+from xregr.stats.core.statistic import Array
 
 #: Microseconds in a day.
 DAY = 86_400_000_000

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from xregr.stats.statistic import Array
+from xregr.stats.core.statistic import Array
 from xregr.time.calendars import DAY, Dates
 from xregr.time.periods import distinct
 

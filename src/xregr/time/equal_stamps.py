@@ -5,7 +5,7 @@ from collections.abc import Hashable
 import numpy as np
 import xarray as xr
 
-from xregr.stats.statistic import Array
+from xregr.stats.core.statistic import Array
 from xregr.time.bounds import MIDPOINT, bounds_name
 from xregr.time.calendars import DAY, Dates, holds_dates
 from xregr.time.dims import time_coordinate

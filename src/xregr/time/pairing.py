@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from pandas.tseries.frequencies import to_offset
 
-from xregr.stats.statistic import Array
+from xregr.stats.core.statistic import Array
 from xregr.time.axis import TimeAxis, numbered
 from xregr.time.calendars import DAY, Dates
 from xregr.time.units import FURTHEST_YEAR

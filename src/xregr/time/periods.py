@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from xregr.stats.statistic import Array
+from xregr.stats.core.statistic import Array
 from xregr.time.calendars import DAY, Dates, year_length
 
 _SECOND = 1_000_000

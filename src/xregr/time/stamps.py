@@ -5,7 +5,7 @@ from collections.abc import Hashable
 import numpy as np
 import pandas as pd
 
-from xregr.stats.statistic import Array
+from xregr.stats.core.statistic import Array
 from xregr.time.calendars import DAY, Dates
 from xregr.time.dims import Labelled, date_levels
 from xregr.time.periods import distinct

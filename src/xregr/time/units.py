@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from xregr.stats.statistic import Array
+from xregr.stats.core.statistic import Array
 from xregr.time import calendars
 from xregr.time.calendars import DAY, Dates
 

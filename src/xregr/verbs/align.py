@@ -6,16 +6,16 @@ from typing import Any
 
 import xarray as xr
 
-from xregr.labels import alignment
-from xregr.labels.datasets import responses, with_helpers
-from xregr.labels.dims import Dims, reduced_dims
-from xregr.labels.options import Match, require_choice
-from xregr.labels.pair_grids import require_same_places
-from xregr.labels.problem import Input
-from xregr.labels.values import without_storage
+from xregr.inputs import alignment
+from xregr.inputs.datasets import responses, with_helpers
+from xregr.inputs.dims import Dims, reduced_dims
+from xregr.inputs.grids import require_same_places
+from xregr.inputs.options import Match, require_choice
+from xregr.inputs.problem import Input
+from xregr.inputs.values import without_storage
 from xregr.time.axis import MIDPOINT, time_axis
 from xregr.time.dims import time_dim
-from xregr.verbs.parameters import documented
+from xregr.verbs.table import documented
 
 _Record = xr.DataArray | xr.Dataset
 

@@ -9,13 +9,13 @@ from typing import Any
 
 import xarray as xr
 
-from xregr.labels import comparands
-from xregr.labels.alignment import with_time_named_as
-from xregr.labels.containers import map_nodes, solve_each
-from xregr.labels.datasets import NothingToReduce, named_variable
-from xregr.labels.dims import Dims
-from xregr.labels.metadata import Description, as_array, as_dataset
-from xregr.labels.options import (
+from xregr.design.plan import Plan
+from xregr.inputs import samples
+from xregr.inputs.alignment import with_time_named_as
+from xregr.inputs.containers import map_nodes, solve_each
+from xregr.inputs.datasets import NothingToReduce, named_variable
+from xregr.inputs.dims import Dims
+from xregr.inputs.options import (
     Alternative,
     BlockErrorMethod,
     By,
@@ -25,17 +25,17 @@ from xregr.labels.options import (
     Options,
     require_number,
 )
-from xregr.labels.plan import Plan
-from xregr.labels.posing import listed_lags
-from xregr.labels.problem import Problem
-from xregr.labels.uncertainty import describe_test, test_attrs
-from xregr.stats import comparison
-from xregr.stats.comparison import TTest
+from xregr.inputs.preparation import listed_lags
+from xregr.inputs.problem import Problem
+from xregr.results.labelling import Description, as_array, as_dataset
+from xregr.results.schema import describe_test, test_attrs
+from xregr.stats.core.inference import Test
+from xregr.stats.core.statistic import Reduction
 from xregr.stats.errors.method import Errors, Untestable
 from xregr.stats.errors.time_blocks import TimeBlocks
-from xregr.stats.inference import Test
-from xregr.stats.statistic import Reduction
-from xregr.stats.two_samples import PACKED, Packing
+from xregr.stats.hypotheses import means
+from xregr.stats.hypotheses.means import TTest
+from xregr.stats.hypotheses.two_samples import PACKED, Packing
 from xregr.time.axis import time_axis
 from xregr.time.bounds import with_bounds
 from xregr.time.dims import Labelled, time_dim
@@ -46,7 +46,7 @@ from xregr.verbs.model_options import (
     require_block_errors,
     require_positive,
 )
-from xregr.verbs.parameters import checked_test, documented
+from xregr.verbs.table import checked_test, documented
 
 
 @documented
@@ -154,8 +154,8 @@ def _ttest(asked: _Asked, paired: bool, options: Options, y: Labelled, other: An
     differences = partial(TTest.against, number=0, paired=True)
     if paired:
         return run(other, differences, "that of its pair")
-    if all(comparands.holds_booleans(other)):
-        if any(comparands.holds_booleans(y)):
+    if all(samples.holds_booleans(other)):
+        if any(samples.holds_booleans(y)):
             raise ValueError(
                 "y and other both hold booleans, which has two readings. For a composite of y by "
                 "other, use y.astype(float). To compare two samples, use other.astype(float)."
@@ -164,14 +164,14 @@ def _ttest(asked: _Asked, paired: bool, options: Options, y: Labelled, other: An
 
     _require_unpaired(paired, options, "an unpaired sample")
     other = with_time_named_as(y, other)
-    checked = comparands.refusing_numbered_mask(y, other)
+    checked = samples.refusing_numbered_mask(y, other)
     try:
-        dims = comparands.sample_dims(y, options.dim)
+        dims = samples.sample_dims(y, options.dim)
     except ValueError as error:
         raise NothingToReduce(*error.args) from None
     if not set(dims) & set(other.dims):
         options = replace(options, dim=dims)
-        return run(comparands.repeated_along(other, y, dims), differences, "the other field")
+        return run(samples.repeated_along(other, y, dims), differences, "the other field")
     series = [
         math.prod(data.sizes.get(d, 1) for d in dims if d != time_dim(y, dims))
         for data in (y, other)
@@ -188,7 +188,7 @@ def _ttest(asked: _Asked, paired: bool, options: Options, y: Labelled, other: An
 
     mine, theirs = summarised(y, 0), summarised(other, max(room - series[1], 0))
     chosen = next((errors for errors in methods if isinstance(errors, Untestable)), methods[0])
-    compare = partial(_compare, asked, chosen, comparands.in_step(y, other, dims))
+    compare = partial(_compare, asked, chosen, samples.in_step(y, other, dims))
     return solve_each(compare, checked(mine), theirs, Options(PACKED, match=options.match))
 
 
@@ -204,7 +204,7 @@ def _solve(
     if form is TTest.composite:
         refuse_season_means(problem, "a composite's condition")
     elif problem.predictors:
-        comparands.require_same_units(problem.y.units, problem.x.units)
+        samples.require_same_units(problem.y.units, problem.x.units)
     plan = Plan(problem)
     test = TTest(plan.errors(asked.errors), asked.test, asked.sigma, problem.min_count)
     return _labelled(problem, plan.run(form(test)), test, against)
@@ -226,7 +226,7 @@ def _packed(
 
 
 def _compare(asked: _Asked, errors: Errors, in_step: bool, problem: Problem) -> xr.Dataset:
-    comparands.require_same_units(problem.y.units, problem.x.units)
+    samples.require_same_units(problem.y.units, problem.x.units)
     test = TTest(errors, asked.test, asked.sigma)
     results = Plan(problem).run(test.two_samples(in_step))
     return _labelled(problem, results, test, "that of the other sample")
@@ -288,12 +288,12 @@ def _anova(errors: str, options: Options, y: Labelled, groups: Any) -> Any:
             f"groups must be a DataArray of labels or a name, not {type(groups).__name__}. Label "
             f"it, as in xr.DataArray(labels, coords={{'time': y.time}})."
         )
-    codes, count = comparands.group_codes(groups)
+    codes, count = samples.group_codes(groups)
 
     def solve(problem: Problem) -> xr.Dataset:
         refuse_season_means(problem, "a group's label")
         plan = Plan(problem)
-        most = problem.time and comparands.blocks_for_groups(problem.time, problem.x.values, count)
+        most = problem.time and samples.blocks_for_groups(problem.time, problem.x.values, count)
         chosen = plan.errors(errors, most=most or 1)
         attrs = chosen.attrs
         descriptions: dict[str, Description] = {
@@ -304,7 +304,7 @@ def _anova(errors: str, options: Options, y: Labelled, groups: Any) -> Any:
             "dof_within": ("degrees of freedom within the groups", "1", attrs),
             **COUNTS,
         }
-        results = plan.run(comparison.anova(count, chosen, problem.min_count))
+        results = plan.run(means.anova(count, chosen, problem.min_count))
         return as_dataset(problem, results, descriptions, attrs)
 
     return solve_each(solve, y, codes, options)

@@ -4,10 +4,10 @@ from typing import Any
 
 import xarray as xr
 
-from xregr.labels.containers import solve_each
-from xregr.labels.dims import Dims
-from xregr.labels.metadata import as_array, as_dataset
-from xregr.labels.options import (
+from xregr.design.plan import Plan
+from xregr.inputs.containers import solve_each
+from xregr.inputs.dims import Dims
+from xregr.inputs.options import (
     Alternative,
     By,
     Data,
@@ -23,13 +23,13 @@ from xregr.labels.options import (
     require_degree,
     require_integer,
 )
-from xregr.labels.plan import Plan
-from xregr.labels.problem import Problem
-from xregr.labels.uncertainty import describe_test, test_attrs
-from xregr.labels.units import product
-from xregr.stats import correlation
-from xregr.verbs.parameters import checked_test, documented, required
+from xregr.inputs.problem import Problem
+from xregr.inputs.units import product
+from xregr.results.labelling import as_array, as_dataset
+from xregr.results.schema import describe_test, test_attrs
+from xregr.stats.models import correlation
 from xregr.verbs.robust import rank_correlation, refuse_unsupported
+from xregr.verbs.table import checked_test, documented, required
 
 #: Each method, and how a long name speaks of it.
 _METHODS = {"pearson": "", "spearman": "Spearman ", "kendall": "Kendall "}

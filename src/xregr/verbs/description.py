@@ -6,16 +6,16 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from xregr.labels.containers import solve_each
-from xregr.labels.dims import Dims
-from xregr.labels.metadata import Description, as_dataset
-from xregr.labels.options import By, Data, Options, require_integer
-from xregr.labels.plan import Plan
-from xregr.labels.problem import Problem
-from xregr.labels.units import power
-from xregr.stats.description import Summary
+from xregr.design.plan import Plan
+from xregr.inputs.containers import solve_each
+from xregr.inputs.dims import Dims
+from xregr.inputs.options import By, Data, Options, require_integer
+from xregr.inputs.problem import Problem
+from xregr.inputs.units import power
+from xregr.results.labelling import Description, as_dataset
+from xregr.stats.models.description import Summary
 from xregr.verbs.model_options import COUNTS
-from xregr.verbs.parameters import documented
+from xregr.verbs.table import documented
 
 
 @documented

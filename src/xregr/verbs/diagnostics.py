@@ -4,10 +4,10 @@ from typing import Any
 
 import xarray as xr
 
-from xregr.labels.containers import solve_each
-from xregr.labels.dims import Dims
-from xregr.labels.metadata import Description, as_dataset, float_dtype
-from xregr.labels.options import (
+from xregr.design.plan import Plan
+from xregr.inputs.containers import solve_each
+from xregr.inputs.dims import Dims
+from xregr.inputs.options import (
     BlockErrorMethod,
     By,
     Data,
@@ -19,16 +19,16 @@ from xregr.labels.options import (
     Weights,
     require_degree,
 )
-from xregr.labels.plan import Plan
-from xregr.labels.problem import Problem
-from xregr.stats import influence as influences
-from xregr.stats.diagnostics import diagnostics
+from xregr.inputs.problem import Problem
+from xregr.results.labelling import Description, as_dataset, float_dtype
+from xregr.stats.hypotheses.diagnostics import diagnostics
+from xregr.stats.models import influence as influences
 from xregr.verbs.model_options import (
     or_time,
     require_block_errors,
     require_positive,
 )
-from xregr.verbs.parameters import documented
+from xregr.verbs.table import documented
 
 
 @documented

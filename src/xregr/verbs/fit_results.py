@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from xregr.labels.elapsed import Clock
-from xregr.labels.metadata import Description, as_dataset
-from xregr.labels.problem import Problem
-from xregr.labels.results import FORMAT
-from xregr.labels.uncertainty import describe_test
-from xregr.labels.units import power, product, ratio
+from xregr.design.clock import Clock
+from xregr.inputs.problem import Problem
+from xregr.inputs.units import power, product, ratio
+from xregr.results.labelling import Description, as_dataset
+from xregr.results.reading import FORMAT
+from xregr.results.schema import describe_test
 
 
 def slope_axes(problem: Problem, degree: int = 1) -> dict[str, int]:

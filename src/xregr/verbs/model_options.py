@@ -2,10 +2,10 @@
 
 from typing import Any, get_args
 
-from xregr.labels.elapsed import against_time
-from xregr.labels.metadata import Description
-from xregr.labels.options import BlockErrorMethod, require_choice, require_number
-from xregr.labels.problem import Problem
+from xregr.design.clock import against_time
+from xregr.inputs.options import BlockErrorMethod, require_choice, require_number
+from xregr.inputs.problem import Problem
+from xregr.results.labelling import Description
 
 COUNTS: dict[str, Description] = {
     "n": ("number of valid samples", "1"),

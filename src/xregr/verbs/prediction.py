@@ -7,16 +7,17 @@ import numpy as np
 import xarray as xr
 from scipy import special
 
-from xregr.labels.apply import elementwise
-from xregr.labels.new_predictors import for_own_months, on_labels_of, predictor_values
-from xregr.labels.new_times import since_origin
-from xregr.labels.options import Data, require_choice
-from xregr.labels.quantities import on_plain_coordinates
-from xregr.labels.results import each_result, require
-from xregr.stats import polynomials, prediction
-from xregr.stats.inference import Test
+from xregr.design.execution import elementwise
+from xregr.inputs.options import Data, require_choice
+from xregr.inputs.quantities import on_plain_coordinates
+from xregr.results.new_predictors import for_own_months, on_labels_of, predictor_values
+from xregr.results.new_times import since_origin
+from xregr.results.reading import each_result, require
+from xregr.stats.core import polynomials
+from xregr.stats.core.inference import Test
+from xregr.stats.models import prediction
 from xregr.time.axis import MIDPOINT
-from xregr.verbs.parameters import checked_test
+from xregr.verbs.table import checked_test
 
 _FOR_INTERVALS = ["x_mean", "y_mean", "y_mean_stderr", "y_mean_dof", "mean_slope_cov", "dof"]
 

@@ -4,10 +4,11 @@ from typing import Any, Literal
 
 import xarray as xr
 
-from xregr.labels.containers import solve_each
-from xregr.labels.dims import Dims
-from xregr.labels.elapsed import against_time
-from xregr.labels.options import (
+from xregr.design.clock import against_time
+from xregr.design.plan import Plan
+from xregr.inputs.containers import solve_each
+from xregr.inputs.dims import Dims
+from xregr.inputs.options import (
     Alternative,
     By,
     Data,
@@ -25,13 +26,12 @@ from xregr.labels.options import (
     require_degree,
     require_number,
 )
-from xregr.labels.plan import Plan
-from xregr.labels.problem import Problem
-from xregr.labels.uncertainty import test_attrs
-from xregr.stats.regression import Regression
+from xregr.inputs.problem import Problem
+from xregr.results.schema import test_attrs
+from xregr.stats.models.regression import Regression
 from xregr.verbs.fit_results import labelled_fit, slope_axes
-from xregr.verbs.parameters import checked_test, documented, required
 from xregr.verbs.robust import refuse_unsupported, theil_sen
+from xregr.verbs.table import checked_test, documented, required
 
 _METHODS = ("ols", "theil-sen")
 

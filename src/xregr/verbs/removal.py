@@ -4,11 +4,12 @@ from typing import Any
 
 import xarray as xr
 
-from xregr.labels.containers import solve_each
-from xregr.labels.dims import Dims
-from xregr.labels.elapsed import against_time
-from xregr.labels.metadata import float_dtype, in_place_of_y
-from xregr.labels.options import (
+from xregr.design.clock import against_time
+from xregr.design.plan import Plan
+from xregr.design.reference import within_period
+from xregr.inputs.containers import solve_each
+from xregr.inputs.dims import Dims
+from xregr.inputs.options import (
     Data,
     Lag,
     Match,
@@ -18,11 +19,10 @@ from xregr.labels.options import (
     Weights,
     require_degree,
 )
-from xregr.labels.plan import Plan
-from xregr.labels.problem import Problem
-from xregr.labels.reference import within_period
-from xregr.stats import removal
-from xregr.verbs.parameters import documented, required
+from xregr.inputs.problem import Problem
+from xregr.results.labelling import float_dtype, in_place_of_y
+from xregr.stats.models import removal
+from xregr.verbs.table import documented, required
 
 
 @documented

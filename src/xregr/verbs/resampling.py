@@ -9,11 +9,11 @@ from typing import Any, Literal, TypeVar
 import numpy as np
 import xarray as xr
 
-from xregr.labels.containers import solve_each
-from xregr.labels.dims import Dims
-from xregr.labels.elapsed import against_time
-from xregr.labels.metadata import Description
-from xregr.labels.options import (
+from xregr.design.clock import against_time
+from xregr.design.plan import Plan
+from xregr.inputs.containers import solve_each
+from xregr.inputs.dims import Dims
+from xregr.inputs.options import (
     Alternative,
     By,
     Data,
@@ -28,24 +28,24 @@ from xregr.labels.options import (
     require_integer,
     require_number,
 )
-from xregr.labels.plan import Plan
-from xregr.labels.problem import Problem
-from xregr.labels.uncertainty import test_attrs
-from xregr.stats.bootstrap import FEWEST_SPARE, Bootstrap
+from xregr.inputs.problem import Problem
+from xregr.results.labelling import Description
+from xregr.results.schema import test_attrs
+from xregr.stats.core.inference import Test
+from xregr.stats.core.statistic import Array, Reduction
 from xregr.stats.errors.method import Untestable
 from xregr.stats.errors.time_blocks import TimeBlocks
-from xregr.stats.inference import Test
-from xregr.stats.permutation import PermutationTest
-from xregr.stats.regression import Regression
-from xregr.stats.resampling import Draws
-from xregr.stats.statistic import Array, Reduction
+from xregr.stats.hypotheses.bootstrap import FEWEST_SPARE, Bootstrap
+from xregr.stats.hypotheses.permutation import PermutationTest
+from xregr.stats.hypotheses.resampling import Draws
+from xregr.stats.models.regression import Regression
 from xregr.verbs.fit_results import labelled_fit, slope_axes
 from xregr.verbs.model_options import refuse_trend_options
-from xregr.verbs.parameters import checked_test, documented
+from xregr.verbs.table import checked_test, documented
 
 MOST_RESAMPLES = 1_000_000
 
-Block = int | Literal["auto"]
+BlockLength = int | Literal["auto"]
 Seed = int | np.random.Generator | None
 _Function = TypeVar("_Function", bound=Callable[..., object])
 
@@ -83,7 +83,7 @@ def bootstrap(
     dim: Dims = None,
     *,
     n_resamples: int = 2000,
-    block: Block = "auto",
+    block: BlockLength = "auto",
     seed: Seed = None,
     at: Any = None,
     replicates: bool = False,
@@ -141,7 +141,7 @@ def permutation_test(
     dim: Dims = None,
     *,
     n_resamples: int = 2000,
-    block: Block = "auto",
+    block: BlockLength = "auto",
     seed: Seed = None,
     null: float = 0,
     per: Per = "year",
@@ -197,7 +197,7 @@ class _Request:
 
     trend: bool
     n_resamples: int
-    block: Block
+    block: BlockLength
     seed: int
     null: float
     per: str

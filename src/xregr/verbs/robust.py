@@ -5,14 +5,14 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from xregr.labels.elapsed import Clock
-from xregr.labels.plan import Plan
-from xregr.labels.uncertainty import test_attrs
+from xregr.design.clock import Clock
+from xregr.design.plan import Plan
+from xregr.results.schema import test_attrs
+from xregr.stats.core.inference import Test
+from xregr.stats.core.statistic import Array
 from xregr.stats.errors.method import Errors
-from xregr.stats.inference import Test
-from xregr.stats.rank_correlation import RankCorrelation
-from xregr.stats.statistic import Array
-from xregr.stats.theil_sen import TheilSen
+from xregr.stats.models.rank_correlation import RankCorrelation
+from xregr.stats.models.theil_sen import TheilSen
 from xregr.time.axis import TimeAxis
 from xregr.time.calendars import DAY
 from xregr.verbs.fit_results import labelled_fit

@@ -5,13 +5,13 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from xregr.labels.containers import ITSELF, map_nodes
-from xregr.labels.datasets import responses
-from xregr.labels.dims import Dims, reduced_dims
-from xregr.labels.options import By, Data, Lag, Seasonal, Weights
-from xregr.labels.problem import Input
+from xregr.inputs.containers import ITSELF, map_nodes
+from xregr.inputs.datasets import responses
+from xregr.inputs.dims import Dims, reduced_dims
+from xregr.inputs.options import By, Data, Lag, Seasonal, Weights
+from xregr.inputs.problem import Input
 from xregr.verbs.correlation import corr
-from xregr.verbs.parameters import documented
+from xregr.verbs.table import documented
 
 
 @documented

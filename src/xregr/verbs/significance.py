@@ -5,12 +5,12 @@ from typing import Any
 
 import xarray as xr
 
-from xregr.labels.apply import apply
-from xregr.labels.dims import Dims, reduced_dims
-from xregr.labels.options import Data, require_fraction
-from xregr.labels.results import each_result, field_dims, require
-from xregr.stats import false_discoveries
-from xregr.stats.statistic import Array
+from xregr.design.execution import apply
+from xregr.inputs.dims import Dims, reduced_dims
+from xregr.inputs.options import Data, require_fraction
+from xregr.results.reading import each_result, field_dims, require
+from xregr.stats.core.statistic import Array
+from xregr.stats.hypotheses import false_discoveries
 
 _ESTIMATE = re.compile(r"([\w'-]+ )*?(correlation|covariance|slope|trend)( of |$)")
 _PROBABILITY = re.compile(r"\bp[-_ ]?val|probab|signific", re.IGNORECASE)

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from xregr.labels.options import Data
-from xregr.labels.results import by_response, field_dims
+from xregr.inputs.options import Data
+from xregr.results.reading import by_response, field_dims
 from xregr.verbs.significance import significant
 
 #: What only `predict` needs.

@@ -71,10 +71,10 @@ def open_archive(
     # These import dask, which `import xregr` should not wait for.
     from xregr.io.archives.assembly import read_archive
     from xregr.io.archives.request import Request
-    from xregr.io.archives.selection import Region
+    from xregr.io.archives.selection import Box
 
     names = [variables] if isinstance(variables, str | int) else list(variables or ())
     request = Request(
-        names, period, Region(lat, lon), sel or {}, time, members, duplicates, chunks, missing
+        names, period, Box(lat, lon), sel or {}, time, members, duplicates, chunks, missing
     )
     return read_archive(expand(paths), request).data

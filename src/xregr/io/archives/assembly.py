@@ -12,6 +12,8 @@ import numpy as np
 import xarray as xr
 from dask.base import tokenize
 
+from xregr.design.reference import in_period
+from xregr.inputs.dims import horizontal
 from xregr.io.archives import frames, selection
 from xregr.io.archives.chunks import lazy_field
 from xregr.io.archives.parts import PROVENANCE, Part
@@ -22,9 +24,7 @@ from xregr.io.archives.survey import Survey
 from xregr.io.archives.timeline import Timeline
 from xregr.io.failures import FileError
 from xregr.io.references import lost_time_bounds, without_dangling
-from xregr.labels.dims import horizontal
-from xregr.labels.reference import in_period
-from xregr.stats.statistic import Array
+from xregr.stats.core.statistic import Array
 from xregr.time.axis import TimeAxis, time_axis
 from xregr.time.bounds import with_bounds
 
@@ -63,7 +63,7 @@ def read_archive(locations: Sequence[Location], request: Request) -> Archive:
     sizes = {d: n for f in examples.values() for d, n in zip(f.dims, f.shape, strict=True)}
     region = request.region
     if request.lenient and not any(grid[name].ndim for name in horizontal(grid, "latitude")):
-        region = selection.Region()
+        region = selection.Box()
     kept, dropped = _kept(grid, sizes, dim, region, request)
     data = grid.isel(kept, missing_dims="ignore").merge(_times(timeline, kinds[0], attrs))
 
@@ -145,7 +145,7 @@ def _kept(
     grid: xr.Dataset,
     sizes: Mapping[str, int],
     time: str,
-    region: selection.Region,
+    region: selection.Box,
     request: Request,
 ) -> tuple[dict[str, Array], list[str]]:
     """The positions to read along some dimensions, and the dimensions that one label removes."""

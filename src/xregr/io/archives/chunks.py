@@ -15,7 +15,7 @@ from xregr.engine import bands
 from xregr.io.archives.parts import Field
 from xregr.io.failures import DAMAGED, blaming
 from xregr.io.stores.store import Rows, grown, read_into
-from xregr.stats.statistic import Array
+from xregr.stats.core.statistic import Array
 
 Chunks = Mapping[str, int] | Literal["series"] | None
 

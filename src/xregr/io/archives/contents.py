@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 import xarray as xr
 
+from xregr.inputs.datasets import helpers
+from xregr.inputs.dims import horizontal
 from xregr.io.archives.headers import Entry, Header
 from xregr.io.references import named_by
-from xregr.labels.datasets import helpers
-from xregr.labels.dims import horizontal
 from xregr.time.bounds import bounds_name
 from xregr.time.decoding import time_variable
 from xregr.time.dims import is_time, with_side_dates

@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
+from xregr.inputs.units import units_of
+from xregr.inputs.values import without_storage
 from xregr.io.archives.contents import Contents, Entries
 from xregr.io.archives.headers import Entry
 from xregr.io.archives.parts import unpacked
 from xregr.io.archives.paths import Location
 from xregr.io.failures import FileError
-from xregr.labels.units import units_of
-from xregr.labels.values import without_storage
-from xregr.stats.statistic import Array
+from xregr.stats.core.statistic import Array
 
 ONE_KIND = "Open one kind at a time, with variables=."
 

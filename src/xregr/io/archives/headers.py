@@ -17,7 +17,7 @@ from xregr.io.archives.paths import Location, format_of
 from xregr.io.failures import DAMAGED, FileError, blaming
 from xregr.io.stores import classic, engines, netcdf
 from xregr.io.stores.store import Opener
-from xregr.stats.statistic import Array
+from xregr.stats.core.statistic import Array
 
 #: The package that xarray needs for a format, and how to open it.
 _ENGINES: dict[str, tuple[str, dict[str, Any]]] = {

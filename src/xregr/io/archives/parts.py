@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from xregr.inputs.storage import PACKING, Storage
 from xregr.io.archives.contents import Contents, Entries, outline
 from xregr.io.archives.headers import Entry, Header
 from xregr.io.archives.paths import Location
 from xregr.io.stores.store import Opener
-from xregr.labels.storage import PACKING, Storage
-from xregr.stats.statistic import Array
+from xregr.stats.core.statistic import Array
 from xregr.time.units import counts_dates
 
 #: The global attributes that tell one run from another.

@@ -4,15 +4,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from xregr.io.archives.selection import Region
-from xregr.labels.options import is_integer, require_choice
+from xregr.inputs.options import is_integer, require_choice
+from xregr.io.archives.selection import Box
 
 
 @dataclass(frozen=True)
 class Request:
     variables: Sequence[str | int] = ()
     period: Any = None
-    region: Region = field(default_factory=Region)
+    region: Box = field(default_factory=Box)
     sel: Mapping[str, Any] = field(default_factory=dict)
     time: str | None = None
     members: str | None = None

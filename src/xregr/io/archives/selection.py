@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from xregr.labels.dims import horizontal
-from xregr.stats.statistic import Array
+from xregr.inputs.dims import horizontal
+from xregr.stats.core.statistic import Array
 
 #: Edges in float32 should not drop the cells that lie on them.
 _SLACK = 1e-4
@@ -18,7 +18,7 @@ _MOST_LISTED = 20
 
 
 @dataclass(frozen=True)
-class Region:
+class Box:
     lat: tuple[float, float] | None = None
     lon: tuple[float, float] | None = None
 

@@ -11,7 +11,7 @@ import xarray as xr
 from xregr.io.archives.frames import ONE_KIND, mismatch
 from xregr.io.archives.parts import BOUNDS, TIME, Part
 from xregr.io.failures import FileError, blaming
-from xregr.stats.statistic import Array
+from xregr.stats.core.statistic import Array
 from xregr.time.axis import TimeAxis, time_axis
 from xregr.time.calendars import Dates, holds_dates
 from xregr.time.decoding import decode_variable

@@ -12,7 +12,7 @@ from xregr.io.archives.frames import ONE_KIND, mismatch
 from xregr.io.archives.parts import IDENTITY, Part
 from xregr.io.archives.stamps import Stamps
 from xregr.io.failures import FileError
-from xregr.stats.statistic import Array
+from xregr.stats.core.statistic import Array
 
 #: A member, and a variable's name.
 Key = tuple[Any, str]

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
+from xregr.inputs.storage import STORAGE_ATTRS
 from xregr.io.archives.parts import PROVENANCE
 from xregr.io.references import lost_time_bounds, without_dangling
-from xregr.labels.storage import STORAGE_ATTRS
 
 _ENCODING = ("units", "calendar", "bounds", "grid_mapping")
 #: These belong to one file, and would be false of another.

@@ -7,7 +7,7 @@ from typing import Any
 
 import xarray as xr
 
-from xregr.labels.datasets import helpers
+from xregr.inputs.datasets import helpers
 
 #: What a spreadsheet holds below the header.
 MOST_ROWS = 2**20 - 1

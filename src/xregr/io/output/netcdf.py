@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
+from xregr.inputs.datasets import helpers
+from xregr.inputs.dims import spatial_dims
 from xregr.io.stores.netcdf import dataset
-from xregr.labels.datasets import helpers
-from xregr.labels.dims import spatial_dims
-from xregr.labels.results import field_dims
+from xregr.results.reading import field_dims
 from xregr.time.dims import time_dim
 
 

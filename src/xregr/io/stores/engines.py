@@ -9,7 +9,7 @@ import xarray as xr
 
 from xregr.io.stores import netcdf
 from xregr.io.stores.store import Box, Store, grown, in_whole
-from xregr.stats.statistic import Array
+from xregr.stats.core.statistic import Array
 
 #: Values asked for at once: enough to outweigh the cost of a call.
 _PIECE_VALUES = 2**22

@@ -5,8 +5,8 @@ from collections.abc import Callable
 import deflate
 import numpy as np
 
+from xregr.stats.core.statistic import Array
 from xregr.stats.kernels.jit import kernel
-from xregr.stats.statistic import Array
 
 _CHECKSUM_BYTES = 4
 

@@ -20,7 +20,7 @@ from xregr.io.stores import engines
 from xregr.io.stores.netcdf import LOCK, Address
 from xregr.io.stores.plain import Plain, packed_strides, read_box, read_bytes
 from xregr.io.stores.store import Box, Store
-from xregr.stats.statistic import Array
+from xregr.stats.core.statistic import Array
 
 #: HDF5's own loop is quicker over chunks of fewer bytes.
 SMALLEST_CHUNK = 2**12

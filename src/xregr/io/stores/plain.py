@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from xregr.io.stores.store import Box, grown, in_whole
-from xregr.stats.statistic import Array
+from xregr.stats.core.statistic import Array
 
 #: Bytes read at once, which should stay in the processor's cache until they are decoded.
 _PIECE_BYTES = 2**19

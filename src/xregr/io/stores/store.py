@@ -8,8 +8,8 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from xregr.labels.alignment import as_slice
-from xregr.stats.statistic import Array
+from xregr.inputs.alignment import as_slice
+from xregr.stats.core.statistic import Array
 
 Box = tuple[slice, ...]
 #: Positions along one axis.

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from xregr.stats import moments
-from xregr.stats.lane_layout import to_lanes
-from xregr.stats.moments import Moments
-from xregr.stats.statistic import Array, Sweep, Tile
+from xregr.stats.core import moments
+from xregr.stats.core.lane_layout import to_lanes
+from xregr.stats.core.moments import Moments
+from xregr.stats.core.statistic import Array, Sweep, Tile
 
 MOST_BLOCKS, FEWEST_BLOCKS = 64, 5
 

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import fft, special
 
+from xregr.stats.core.matrices import eliminate
+from xregr.stats.core.statistic import Array
 from xregr.stats.errors.layout import FEWEST_BLOCKS
 from xregr.stats.errors.scores import Scores
 from xregr.stats.errors.time_blocks import TimeBlocks, Variances
-from xregr.stats.matrices import sweep
-from xregr.stats.statistic import Array
 
 #: The memory parameters d, for which the j-th cosine has a variance of j ** (-2 d).
 _MEMORIES = np.array([0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.7])
@@ -51,7 +51,7 @@ def _averaged(loadings: Array, variables: Array, spare: Array) -> tuple[Array, A
     for k in range(len(variables) - 1):
         usable = (matrix[k, k] > 1e-9 * sizes[k]).all(axis=0)
         likelihood = likelihood - np.log(np.where(usable, matrix[k, k], 1)) / 2
-        matrix = sweep(matrix, k, usable)
+        matrix = eliminate(matrix, k, usable)
     squares = np.maximum(matrix[-1, -1], np.finfo(float).tiny)
     likelihood = likelihood - spare * np.log(squares) / 2
     weights = special.softmax(likelihood + np.log(_PRIOR)[:, None], axis=0)

@@ -6,10 +6,10 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from xregr.stats.estimate import Estimate
-from xregr.stats.fitting import solving_sweep
-from xregr.stats.model import Model
-from xregr.stats.statistic import Array, Sweep
+from xregr.stats.core.estimate import Estimate
+from xregr.stats.core.fitting import solving_sweep
+from xregr.stats.core.model import Model
+from xregr.stats.core.statistic import Array, Sweep
 
 
 @dataclass(frozen=True)

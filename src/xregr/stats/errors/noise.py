@@ -6,13 +6,13 @@ from functools import partial
 
 import numpy as np
 
+from xregr.stats.core.estimate import Estimate
+from xregr.stats.core.fitting import solving_sweep
+from xregr.stats.core.least_squares import Solution
+from xregr.stats.core.model import Model
+from xregr.stats.core.moments import Moments
+from xregr.stats.core.statistic import Array, Output, Reduction, Sweep, Tile, keep_summary
 from xregr.stats.errors.method import Errors
-from xregr.stats.estimate import Estimate
-from xregr.stats.fitting import solving_sweep
-from xregr.stats.least_squares import Solution
-from xregr.stats.model import Model
-from xregr.stats.moments import Moments
-from xregr.stats.statistic import Array, Output, Reduction, Sweep, Tile, keep_summary
 
 #: The axis of a fit's level and slopes, and of their covariances, row by row.
 PARAMETER, PAIR = "noise parameter", "noise pair"

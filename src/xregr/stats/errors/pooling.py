@@ -4,9 +4,9 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from xregr.stats.core.lane_layout import from_lanes
+from xregr.stats.core.statistic import Array
 from xregr.stats.errors.scores import Scores
-from xregr.stats.lane_layout import from_lanes
-from xregr.stats.statistic import Array
 
 #: The least share of a series' score that its own leverage is taken to leave.
 _LEAST_LEFT = 0.02

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from xregr.stats.lane_layout import LANES, to_lanes
-from xregr.stats.least_squares import Solution
-from xregr.stats.moments import Moments
-from xregr.stats.statistic import Array
+from xregr.stats.core.lane_layout import LANES, to_lanes
+from xregr.stats.core.least_squares import Solution
+from xregr.stats.core.moments import Moments
+from xregr.stats.core.statistic import Array
 
 #: About the most numbers in one batch of scores, which should stay in the processor's cache.
 BATCH = 2**17

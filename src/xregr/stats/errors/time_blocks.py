@@ -7,8 +7,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from xregr.stats import moments
-from xregr.stats.caching import cached_property
+from xregr.stats.core import moments
+from xregr.stats.core.caching import cached_property
+from xregr.stats.core.estimate import Estimate, raised
+from xregr.stats.core.fitting import model_moments, solving_sweep
+from xregr.stats.core.lane_layout import LANES, from_lanes
+from xregr.stats.core.least_squares import Solution
+from xregr.stats.core.matrices import diagonal
+from xregr.stats.core.model import Model
+from xregr.stats.core.moments import Moments
+from xregr.stats.core.statistic import Array, Sweep, Tile
 from xregr.stats.errors.layout import (
     FEWEST_BLOCKS,
     MOST_BLOCKS,
@@ -22,14 +30,6 @@ from xregr.stats.errors.layout import (
 from xregr.stats.errors.method import Errors
 from xregr.stats.errors.pooling import among_series
 from xregr.stats.errors.scores import Contrasts, Scores
-from xregr.stats.estimate import Estimate, raised
-from xregr.stats.fitting import model_moments, solving_sweep
-from xregr.stats.lane_layout import LANES, from_lanes
-from xregr.stats.least_squares import Solution
-from xregr.stats.matrices import diagonal
-from xregr.stats.model import Model
-from xregr.stats.moments import Moments
-from xregr.stats.statistic import Array, Sweep, Tile
 
 
 class Variances(NamedTuple):

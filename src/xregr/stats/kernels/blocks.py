@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from xregr.stats.core.lane_layout import LANES
+from xregr.stats.core.statistic import Array
 from xregr.stats.kernels.jit import inlined, kernel
 from xregr.stats.kernels.lanes import any_lane, get, put, splat, sqrt, where
-from xregr.stats.lane_layout import LANES
-from xregr.stats.statistic import Array
 
 #: The planes of the blocks, then the further ones of the work on them.
 ROOT, ERROR, LEVERAGE, CURVES, PAST = 0, 1, 2, 3, 7

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
+from xregr.stats.core.statistic import Array
 from xregr.stats.kernels.jit import kernel
-from xregr.stats.statistic import Array
 
 
 @kernel

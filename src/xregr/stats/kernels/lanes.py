@@ -16,7 +16,7 @@ from numba import extending, types
 from numba.core import cgutils
 from numba.extending import lower_builtin, models, register_model, type_callable
 
-from xregr.stats.lane_layout import LANES
+from xregr.stats.core.lane_layout import LANES
 
 # An intrinsic is called without its first parameter, which would mislead a type checker.
 intrinsic: Any = extending.intrinsic

@@ -2,8 +2,8 @@
 
 import math
 
+from xregr.stats.core.statistic import Array
 from xregr.stats.kernels.jit import inlined, kernel
-from xregr.stats.statistic import Array
 
 #: Beyond these log-odds a probability is 0 or 1 to rounding error.
 CERTAIN = 40.0

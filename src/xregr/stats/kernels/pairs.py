@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from xregr.stats.core.statistic import Array
 from xregr.stats.kernels.jit import inlined, kernel
-from xregr.stats.statistic import Array
 
 #: Runs this short are ranked by comparing all their pairs, which vectorises.
 RUN = 32

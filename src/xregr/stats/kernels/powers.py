@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from xregr.stats.core.lane_layout import LANES
+from xregr.stats.core.statistic import Array
 from xregr.stats.kernels.jit import kernel
 from xregr.stats.kernels.lanes import differs, get, prefetch, put, read, where
-from xregr.stats.lane_layout import LANES
-from xregr.stats.statistic import Array
 
-#: Samples of a pack handled at a time, with its sums in registers.
+#: Residuals of a pack handled at a time, with its sums in registers.
 RUN = 16
 
 

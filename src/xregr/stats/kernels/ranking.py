@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from xregr.stats.core.statistic import Array
 from xregr.stats.kernels.jit import kernel
-from xregr.stats.statistic import Array
 
 
 @kernel

@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from xregr.stats.core.lane_layout import LANES
+from xregr.stats.core.statistic import Array
 from xregr.stats.kernels.jit import inlined, kernel
 from xregr.stats.kernels.lanes import get, put, splat, sqrt, where
-from xregr.stats.lane_layout import LANES
-from xregr.stats.statistic import Array
 
 #: The share of a regressor's sum of squares below which a resample does not fix its slope.
 SINGULAR = 1e-9
@@ -42,7 +42,7 @@ def _refit(size: int, sums: Array, squares: Array, counts: Array, fits: Array) -
                     put(matrix, (i, j), total)
                     put(matrix, (j, i), total)
             for k in range(size):
-                _sweep(size, matrix, k, squares[cell, k])
+                _eliminate(size, matrix, k, squares[cell, k])
 
             spreads[:] = 0
             for b in range(len(blocks)):
@@ -65,7 +65,7 @@ def _refit(size: int, sums: Array, squares: Array, counts: Array, fits: Array) -
 
 
 @inlined
-def _sweep(size: int, matrix: Array, k: int, full: float) -> None:
+def _eliminate(size: int, matrix: Array, k: int, full: float) -> None:
     """Goodnight's sweep, which makes a resample NaN if it cannot fit regressor k."""
     pivot = get(matrix, (k, k))
     inverse = where(pivot > SINGULAR * full, 1 / pivot, np.nan) if full > 0 else splat(0)

@@ -3,9 +3,9 @@
 import math
 from typing import Any
 
+from xregr.stats.core.statistic import Array
 from xregr.stats.kernels.jit import inlined, kernel
 from xregr.stats.kernels.lanes import any_lane, get, put, splat, sqrt, where
-from xregr.stats.statistic import Array
 
 #: ``gamma(a + 1/2) / gamma(a) / sqrt(a)`` in powers of 1 / a, the highest first. It is good to
 #: 1e-13 from a = 16.

@@ -9,6 +9,8 @@ from typing import Any
 
 import numpy as np
 
+from xregr.stats.core.lane_layout import LANES
+from xregr.stats.core.statistic import Array
 from xregr.stats.kernels.jit import inlined, kernel
 from xregr.stats.kernels.lanes import (
     any_lane,
@@ -24,10 +26,8 @@ from xregr.stats.kernels.lanes import (
     where,
     write,
 )
-from xregr.stats.lane_layout import LANES
-from xregr.stats.statistic import Array
 
-#: Samples handled at a time: few enough to stay in the first-level cache.
+#: Residuals handled at a time: few enough to stay in the first-level cache.
 RUN = 50
 #: How far ahead along a row to prefetch, in cells.
 AHEAD = 2 * LANES

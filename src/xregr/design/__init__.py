@@ -1,0 +1,1 @@
+"""From aligned inputs to an immutable plan, and its execution."""

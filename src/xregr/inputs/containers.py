@@ -1,0 +1,254 @@
+"""Runs a verb on each response of a DataArray, Dataset or DataTree, at each lag, in each group."""
+
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from xregr.design import groups
+from xregr.inputs.alignment import with_time_named_as
+from xregr.inputs.datasets import (
+    NothingToReduce,
+    helpers,
+    named_variable,
+    responses,
+    with_cell_measure,
+    with_helpers,
+)
+from xregr.inputs.dims import reduced_dims
+from xregr.inputs.options import Data, Options, Predictors, is_integer
+from xregr.inputs.preparation import Inputs, Preparer
+from xregr.inputs.problem import Problem
+from xregr.time.bounds import with_bounds
+
+Result = xr.DataArray | xr.Dataset
+Solve = Callable[[Problem], Result]
+
+#: The attribute that marks the coordinate of a result's groups.
+GROUPING = "grouping"
+MAX_LAGS_BY_GROUPS = 50_000
+#: As x, stands for each response.
+ITSELF: Any = object()
+
+
+def solve_each(
+    solve: Solve,
+    y: Data,
+    x: Predictors | None,
+    options: Options,
+    *,
+    several: bool = False,
+    keep_shape: bool = False,
+    lags_together: bool = False,
+) -> Any:
+    """`several` lets x be a collection, and `keep_shape` keeps all of y's labels.
+
+    `lags_together` says that `solve` runs one sweep of moments, which lags can then share.
+    """
+    if isinstance(y, xr.DataTree):
+        each = partial(
+            solve_each,
+            solve,
+            x=x,
+            options=options,
+            several=several,
+            keep_shape=keep_shape,
+            lags_together=lags_together,
+        )
+        return map_nodes(each, y, keep_rest=keep_shape)
+    if isinstance(y, xr.DataArray):
+        return _solve_one(
+            solve, _inputs(y, y, x, options, several), options, keep_shape, lags_together
+        )
+    if not isinstance(y, xr.Dataset):
+        raise TypeError(f"y must be a DataArray, Dataset or DataTree, not {type(y).__name__}.")
+
+    by_name = isinstance(x, xr.Dataset) and not several and len(responses(x)) > 1
+    by_area = isinstance(options.weights, str) and options.weights == "area"
+    weights = None if by_area else options.weights
+    used = _names_in([None if by_name else x, options.given, weights, options.by], y)
+    results = {}
+    source = with_bounds(y)
+    dims = _dataset_dims(source, x, options, several)
+    options = _resolved(options, y, dims)
+    for name, response in responses(source, () if options.dim is ... else dims, used).items():
+        try:
+            inputs = _inputs(source, response, x, options, several)
+            results[name] = _solve_one(solve, inputs, options, keep_shape, lags_together)
+        except (TypeError, ValueError) as error:
+            error.args = (f"Variable {name!r}: {error}",)
+            raise
+    in_place = keep_shape and all(isinstance(r, xr.DataArray) for r in results.values())
+    return y.assign(results) if in_place else as_named(results, y)
+
+
+def map_nodes(
+    change: Callable[[xr.Dataset], xr.Dataset], tree: xr.DataTree, keep_rest: bool = False
+) -> xr.DataTree:
+    """Apply a verb to the nodes that hold data, as opposed to only bounds or static fields."""
+    nodes, failures, changed = {}, [], False
+    for path, node in tree.subtree_with_keys:
+        dataset = node.to_dataset()
+        nodes[path] = dataset if keep_rest else xr.Dataset(attrs=node.attrs)
+        if any(variable.ndim for variable in dataset.data_vars.values()):
+            try:
+                nodes[path] = change(dataset)
+                changed = True
+            except NothingToReduce as error:
+                failures.append(error)
+            except (TypeError, ValueError) as error:
+                error.args = (f"Node {node.path!r}: {error}",)
+                raise
+    if failures and not changed:
+        raise failures[0]
+    return xr.DataTree.from_dict(nodes, name=tree.name)
+
+
+def _dataset_dims(y: xr.Dataset, x: Any, options: Options, several: bool) -> Sequence[Hashable]:
+    by_name = x is ITSELF or (isinstance(x, xr.Dataset) and not several)
+    predictors = [] if by_name else list(_collection(x, y, "x").values())
+    predictors = [with_time_named_as(y, predictor) for predictor in predictors]
+    try:
+        return reduced_dims(options.dim, y.drop_vars(helpers(y), errors="ignore"), predictors)
+    except ValueError as error:
+        raise NothingToReduce(*error.args) from None
+
+
+def _resolved(options: Options, y: xr.Dataset, dims: Sequence[Hashable]) -> Options:
+    by = options.by
+    if isinstance(by, str) and by in y.data_vars:
+        by = y[by]
+    return replace(options, by=by, dim=dims if options.dim is None else options.dim)
+
+
+def _names_in(arguments: Sequence[Any], y: xr.Dataset) -> set[Hashable]:
+    """The variables of y that serve as something else, and so are not responses."""
+    names: set[Hashable] = set()
+    for argument in arguments:
+        if isinstance(argument, xr.DataArray):
+            if argument.name in y.data_vars and argument.variable is y.variables[argument.name]:
+                names.add(argument.name)
+        elif isinstance(argument, str):
+            names.add(argument)
+        elif isinstance(argument, Mapping | list | tuple):
+            names |= _names_in(
+                list(argument.values() if isinstance(argument, Mapping) else argument), y
+            )
+    return names
+
+
+def _inputs(source: Result, y: xr.DataArray, x: Any, options: Options, several: bool) -> Inputs:
+    predictors = _collection(y if x is ITSELF else x, source, "x")
+    collected = isinstance(x, Mapping | list | tuple)
+    if collected and not several:
+        if isinstance(x, xr.Dataset) and y.name in predictors:
+            predictors = {y.name: predictors[y.name]}
+        if len(predictors) > 1:
+            raise ValueError(
+                f"x must be one variable here, but holds {list(predictors)}. Select one."
+            )
+    weights: Any = options.weights
+    if isinstance(weights, str) and weights == "area":
+        y = with_cell_measure(y, source)
+    elif weights is not None:
+        weights = _one(weights, source, "weights")
+    given = _collection(options.given, source, "given")
+    return Inputs(y, predictors, given, weights, collected and several)
+
+
+def _collection(value: Any, source: Result, role: str) -> dict[Hashable, xr.DataArray]:
+    if value is None:
+        return {}
+    if isinstance(value, xr.Dataset):
+        found = responses(value)
+    elif isinstance(value, Mapping):
+        found = {name: _one(item, source, role) for name, item in value.items()}
+    else:
+        items = [
+            _one(item, source, role)
+            for item in (value if isinstance(value, list | tuple) else [value])
+        ]
+        found = {role if item.name is None else item.name: item for item in items}
+        if len(found) < len(items):
+            raise ValueError(f"The arrays in {role} need distinct names. Pass a dict of them.")
+    if not found:
+        raise ValueError(f"{role} is empty: it must hold at least one variable.")
+    return found
+
+
+def _one(value: Any, source: Result, role: str) -> xr.DataArray:
+    if isinstance(value, str):
+        return named_variable(source, value, role)
+    if not isinstance(value, xr.DataArray):
+        raise TypeError(
+            f"{role} must be a DataArray or a variable's name, not {type(value).__name__}. "
+            f"Label it, as in xr.DataArray(values, coords={{'time': y.time}})."
+        )
+    return value
+
+
+def _solve_one(
+    solve: Solve, inputs: Inputs, options: Options, keep_shape: bool, lags_together: bool
+) -> Result:
+    preparer = Preparer(inputs, options, keep_shape)
+    attrs = {"long_name": "steps by which x leads y", "units": "1"}
+    if is_integer(options.lag):
+        result = _solve_groups(solve, preparer.at(preparer.lags[0]))
+        return result.assign_coords(lag=((), options.lag, attrs)) if options.lag else result
+    lags = xr.DataArray(np.array(preparer.lags), dims="lag", name="lag", attrs=attrs)
+    if lags_together and (problem := preparer.at_all_lags()):
+        return solve(problem).assign_coords(lag=lags.variable).transpose("lag", ...)
+    return stacked(
+        [_solve_groups(solve, preparer.at(lag), len(lags)) for lag in preparer.lags], lags
+    )
+
+
+def _solve_groups(solve: Solve, problem: Problem, lags: int = 1) -> Result:
+    if problem.options.by is None:
+        return solve(problem)
+    labels, parts = groups.split(problem, problem.options.by)
+    if lags * len(parts) > MAX_LAGS_BY_GROUPS:
+        raise ValueError(
+            f"{lags:,} lags in each of {len(parts):,} groups are past the limit of "
+            f"{MAX_LAGS_BY_GROUPS:,} fits in one call. Take fewer lags at a time."
+        )
+    return stacked([solve(part) for part in parts], labels.assign_attrs({GROUPING: "by"}))
+
+
+def stacked(results: Sequence[Any], labels: xr.DataArray) -> Any:
+    """Results along a new first dimension."""
+    if labels.name in results[0].dims:
+        raise ValueError(f"The result needs the dimension {labels.name!r}. Rename it in the input.")
+    results = [result.drop_vars([labels.name], errors="ignore") for result in results]
+    together = xr.concat(
+        results, labels, coords="minimal", compat="override", join="outer", data_vars="all"
+    )
+    return together.assign_coords({labels.name: labels.variable})
+
+
+def as_named(results: Mapping[Hashable, Result], y: xr.Dataset) -> xr.Dataset:
+    """One Dataset of each response's result, or of its statistics as "{response}_{statistic}"."""
+    parts: list[xr.Dataset] = []
+    attrs: dict[Any, Any] = {}
+    taken: set[str] = set()
+    for name, result in results.items():
+        if isinstance(result, xr.DataArray):
+            parts.append(result.to_dataset(name=name))
+            continue
+        attrs = result.attrs
+        keys = {statistic: f"{name}_{statistic}" for statistic in result.data_vars}
+        if twice := taken.intersection(keys.values()):
+            raise ValueError(
+                f"Two results would be named {twice.pop()!r}. Rename the variable {name!r}."
+            )
+        taken.update(keys.values())
+        parts.append(result.rename_vars(keys))
+        for statistic, key in keys.items():
+            variable = parts[-1].variables[key]
+            variable.attrs = variable.attrs | {"response": str(name), "statistic": statistic}
+    merged = xr.merge(parts, join="outer", compat="override", combine_attrs="override")
+    merged.attrs = dict(attrs)
+    return with_helpers(merged, y)

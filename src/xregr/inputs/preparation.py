@@ -1,0 +1,189 @@
+"""Turns a verb's arguments into problems."""
+
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from xregr.inputs import alignment
+from xregr.inputs.alignment import Pairing
+from xregr.inputs.dims import reduced_dims
+from xregr.inputs.options import Options, is_integer
+from xregr.inputs.problem import Input, Problem
+from xregr.inputs.weights import cell_areas, checked_weights
+from xregr.stats.core.statistic import DEFAULT_FILL
+from xregr.time.axis import MIDPOINT, time_axis
+from xregr.time.dims import time_dim
+
+MAX_LAGS = 10_000
+LONGEST_LAG = 100_000_000
+#: Past this many values, the shifted copies of x cost more memory than sharing a sweep is worth.
+_MOST_SHIFTED_VALUES = 20_000_000
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """A verb's arguments as DataArrays, before alignment."""
+
+    y: xr.DataArray
+    predictors: Mapping[Hashable, xr.DataArray]
+    given: Mapping[Hashable, xr.DataArray]
+    weights: xr.DataArray | str | None
+    several: bool = False
+
+
+class Preparer:
+    """Gives the problem at any lag: on the labels that the inputs share, or on all of y's."""
+
+    def __init__(self, inputs: Inputs, options: Options, keep_shape: bool) -> None:
+        self._inputs, self._options, self._keep_shape = inputs, options, keep_shape
+        self.lags = listed_lags(options.lag)
+        y, self._count = inputs.y, len(inputs.predictors)
+        named = [(name, data, "x") for name, data in inputs.predictors.items()]
+        named += [(name, data, "given") for name, data in inputs.given.items()]
+        if (weights := inputs.weights) is not None:
+            named.append(
+                ("weights", cell_areas(y) if isinstance(weights, str) else weights, "weights")
+            )
+        others = [alignment.with_time_named_as(y, data) for _, data, _ in named]
+        self._y = Input.of("y" if y.name is None else y.name, y, "y")
+        self._others = [
+            Input.of(n, data, role) for (n, _, role), data in zip(named, others, strict=True)
+        ]
+        if weights is not None:
+            self._others[-1] = _checked(self._others[-1])
+
+        self._dims = reduced_dims(options.dim, y, others[: self._count])
+        for item in (self._y, *self._others[: self._count + len(inputs.given)]):
+            _require_samples(item, self._dims)
+        along = time_dim(y, self._dims)
+        self._time = shifting = None if along is None else time_axis(y, along)
+        if any(self.lags):
+            # A lag shifts x in time even where only space is reduced.
+            along = time_dim(y) if along is None else along
+            if along is None or any(along not in x.dims for x in others[: self._count]):
+                raise ValueError(
+                    'lag needs a time dimension in y and x. Give it dates, or name it "time".'
+                )
+            shifting = self._time or time_axis(y, along)
+        self._pairers = [alignment.Pairer(y, shifting, other, options.match) for other in others]
+
+        self._coords = y.coords.to_dataset().drop_vars(MIDPOINT, errors="ignore")
+        for other in others:
+            self._coords = _with_own_dimensions(self._coords, other, y.dims)
+        _require_agreement(others, y.dims)
+
+    def at(self, lag: int) -> Problem:
+        pairings = [p.at(lag if i < self._count else 0) for i, p in enumerate(self._pairers)]
+        return self._on(pairings, self._overlap(pairings))
+
+    def at_all_lags(self) -> Problem | None:
+        """One problem for every lag, if x is one series and nothing depends on a lag's period."""
+        options, time, x = self._options, self._time, self._others[0]
+        counted = options.min_count is None or is_integer(options.min_count)
+        series = time is not None and x.values.dims == (time.dim,) and x.values.chunks is None
+        plain = options.by is None and options.window is None and "lag" not in self._inputs.y.dims
+        if time is None or not (series and counted and plain and self._count == 1):
+            return None
+        if len(self.lags) * len(time) > _MOST_SHIFTED_VALUES:
+            return None
+        unmoved = np.arange(len(time))
+        rows = np.array([self._pairers[0].at(lag).get(time.dim, unmoved) for lag in self.lags])
+        pairings = [{time.dim: rows.max(axis=0)}, *(pairer.at() for pairer in self._pairers[1:])]
+        kept = self._overlap(pairings)
+        rows = rows[:, kept[time.dim]]
+        values = np.where(rows >= 0, x.masked().values[rows], np.nan)
+        shifted = replace(x, values=xr.Variable(("lag", time.dim), values))
+        return replace(self._on(pairings, kept), predictors=(shifted,), lagged=True)
+
+    def _overlap(self, pairings: Sequence[Pairing]) -> Mapping[Hashable, Any]:
+        return {} if self._keep_shape else alignment.overlap(pairings, spanning=self._dims)
+
+    def _on(self, pairings: Sequence[Pairing], kept: Mapping[Hashable, Any]) -> Problem:
+        inputs, count, time = self._inputs, self._count, self._time
+        taken = [
+            replace(item, values=alignment.take(item.values, pairing, kept))
+            for item, pairing in zip(self._others, pairings, strict=True)
+        ]
+        time = time.take(kept[time.dim]) if time and time.dim in kept else time
+        return Problem(
+            y=self._y.isel(kept) if kept else self._y,
+            predictors=tuple(taken[:count]),
+            given=tuple(taken[count : count + len(inputs.given)]),
+            weights=None if inputs.weights is None else taken[-1],
+            coords=self._coords.isel(kept, missing_dims="ignore") if kept else self._coords,
+            dims=self._dims,
+            time=time,
+            options=self._options,
+            record=time,
+            several=inputs.several,
+            name=inputs.y.name,
+        )
+
+
+def _checked(weights: Input) -> Input:
+    values = weights.values if weights.fill == DEFAULT_FILL else weights.masked()
+    return replace(weights, values=checked_weights(values))
+
+
+def listed_lags(lag: Any) -> list[int]:
+    lags = [lag] if is_integer(lag) else getattr(lag, "values", lag)
+    if (
+        isinstance(lags, str)
+        or not hasattr(lags, "__iter__")
+        or not (lags := list(islice(lags, MAX_LAGS + 1)))
+    ):
+        lags = [None]
+    if len(lags) > MAX_LAGS:
+        raise ValueError(
+            f"lag lists more than the limit of {MAX_LAGS:,} lags. Take fewer, as with a step in "
+            f"range(), or resample to longer steps."
+        )
+    if not all(map(is_integer, lags)) or len(set(lags)) < len(lags):
+        raise ValueError(
+            f"lag must be a whole number of steps, or several distinct ones, not {lag!r}."
+        )
+    lags = [int(steps) for steps in lags]
+    if abs(longest := max(lags, key=abs)) > LONGEST_LAG:
+        raise ValueError(
+            f"lag={longest} is past the limit of {LONGEST_LAG:,} steps. It counts the record's "
+            f"time steps, not seconds."
+        )
+    return lags
+
+
+def _require_samples(item: Input, dims: Sequence[Hashable]) -> None:
+    sizes = [size for dim, size in item.values.sizes.items() if dim in dims]
+    if not sizes:
+        raise ValueError(
+            f"{item.name!r} has dimensions {item.values.dims}, and so does not vary along "
+            f"{list(dims)}. Choose another dim, or rename its dimension to match."
+        )
+    if not all(sizes):
+        raise ValueError(f"{item.name!r} is empty along {list(dims)}. Check the selection.")
+
+
+def _with_own_dimensions(
+    coords: xr.Dataset, other: xr.DataArray, shared: Sequence[Hashable]
+) -> xr.Dataset:
+    own = set(other.dims) - set(shared)
+    if not own:
+        return coords
+    foreign = [n for n, c in other.coords.variables.items() if not (c.dims and set(c.dims) <= own)]
+    added = other.coords.to_dataset().drop_vars([*foreign, MIDPOINT], errors="ignore").coords
+    return coords.drop_vars([*own, *added], errors="ignore").assign_coords(added)
+
+
+def _require_agreement(others: Sequence[xr.DataArray], shared: Sequence[Hashable]) -> None:
+    """Dimensions that y lacks have no labels to be paired by."""
+    seen: dict[Hashable, xr.DataArray] = {}
+    for other in others:
+        for dim in set(other.dims) - set(shared):
+            if not seen.setdefault(dim, other).get_index(dim).equals(other.get_index(dim)):
+                raise ValueError(
+                    f"The predictors and weights differ along {dim!r}, which y lacks. Put them on "
+                    f"the same labels first, with xregr.align."
+                )

@@ -1,0 +1,157 @@
+"""What a sample is compared with: a field of numbers, another record, or its own groups."""
+
+import re
+from collections.abc import Callable, Hashable, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from xregr.inputs.datasets import helpers, responses
+from xregr.inputs.dims import Dims, reduced_dims
+from xregr.inputs.problem import Input
+from xregr.stats.core.statistic import Array
+from xregr.stats.errors.layout import MOST_BLOCKS
+from xregr.time.axis import TimeAxis, time_axis
+from xregr.time.bounds import with_bounds
+from xregr.time.dims import Labelled, time_dim
+
+MOST_ANOVA_GROUPS = 10_000
+_ZEROS, _ONES, _OTHERS = 1, 2, 4
+
+
+def sample_dims(y: Labelled, dim: Dims) -> tuple[Hashable, ...]:
+    return reduced_dims(dim, y.drop_vars(helpers(y)) if isinstance(y, xr.Dataset) else y)
+
+
+def holds_booleans(data: Labelled) -> list[bool]:
+    """For each variable."""
+    return [array.dtype == bool for array in _arrays(data)]
+
+
+def refusing_numbered_mask(y: Labelled, other: Labelled) -> Callable[[Any], Any]:
+    """`where` turns booleans into floats, which would then pass for a second sample.
+
+    Raises now if it can, and else returns what makes a lazy result raise when it is computed.
+    """
+    if (theirs := _kinds_in(other)).chunks is None and theirs != _ZEROS | _ONES:
+        return lambda result: result
+    mine = _kinds_in(y)
+    if theirs.chunks is None and (mine.chunks is None or len(other.dims) < len(y.dims)):
+        _unless_numbered_mask(None, _OTHERS if mine.chunks else mine.data, theirs.data)
+    options: dict[str, Any] = {"dask": "parallelized", "output_dtypes": [float], "keep_attrs": True}
+    return lambda result: xr.apply_ufunc(_unless_numbered_mask, result, mine, theirs, **options)
+
+
+def _unless_numbered_mask(result: Any, mine: Any, theirs: Any) -> Any:
+    if theirs == _ZEROS | _ONES and mine & _OTHERS:
+        raise ValueError(
+            "other holds only 0 and 1, which would be taken for a second sample. For a composite, "
+            "make it booleans, and leave out the steps that it lacks: y, other = "
+            "xregr.align(y, other), then y.regr.ttest(other == 1)."
+        )
+    return result
+
+
+def _arrays(data: Labelled) -> list[xr.DataArray]:
+    return list(responses(data).values()) if isinstance(data, xr.Dataset) else [data]
+
+
+def _kinds_in(data: Labelled) -> xr.Variable:
+    """Which of zeros, ones and other values it holds, as bits. Lazy if the data is."""
+    found: Any = 0
+    for array in _arrays(data):
+        values = Input.of(array.name, array, "each sample").values.data
+        if not hasattr(values, "dask"):
+            found = found | _kinds(values).item()
+            continue
+        each = values.map_blocks(_kinds, chunks=(1,) * values.ndim, dtype=int)
+        found = found | sum((each & bit).max() for bit in (_ZEROS, _ONES, _OTHERS))
+    return xr.Variable((), found)
+
+
+def _kinds(values: Array) -> Array:
+    # A few values rule out nearly every sample.
+    for part in (values.flat[:: max(values.size // 997, 1)], values):
+        if ((part != 0) & (part != 1) & (part == part)).any():
+            return np.full((1,) * values.ndim, _OTHERS)
+    return np.full((1,) * values.ndim, _ZEROS * (values == 0).any() | _ONES * (values == 1).any())
+
+
+def require_same_units(mine: str, theirs: str, role: str = "other") -> None:
+    """A sample without units may be in any."""
+    if "1" not in (mine, theirs) and _spelling(mine) != _spelling(theirs):
+        raise ValueError(
+            f"y is in {mine!r} and {role} in {theirs!r}, so they cannot be compared. Convert "
+            f"{role} if need be, then label it: {role}.assign_attrs(units={mine!r})."
+        )
+
+
+def _spelling(units: str) -> str:
+    """The same for the usual ways to write a temperature or a ratio."""
+    units = re.sub(r"/\s*([A-Za-z]+)\^?(\d?)", lambda m: f" {m[1]}-{m[2] or 1}", units)
+    units = re.sub(r"(?i)deg(rees?)?|[°\s_^*.]", "", units)
+    return {"kelvin": "K", "celsius": "C", "fahrenheit": "F"}.get(units.lower(), units)
+
+
+def repeated_along(field: Labelled, y: Labelled, dims: Sequence[Hashable]) -> Labelled:
+    """A number for each cell, as a view with a value for each sample."""
+    if isinstance(field, xr.Dataset):
+        field = field.drop_vars(helpers(field))
+    if extra := set(field.dims) - set(y.dims):
+        raise ValueError(
+            f"other does not vary along {list(dims)}, but along {list(extra)}, which y lacks. "
+            f"Rename its dimension to match."
+        )
+    y = with_bounds(y) if isinstance(y, xr.Dataset) else y
+    dim = dims[0]
+    coords = {name: c.variable for name, c in y.coords.items() if c.dims == (dim,)}
+    field = field.drop_vars([dim, *coords], errors="ignore")
+    return field.expand_dims({dim: y.sizes[dim]}).assign_coords(coords)
+
+
+def in_step(y: Labelled, other: Labelled, dims: Sequence[Hashable]) -> bool:
+    """Whether two records count their steps alike, so that they may share time blocks."""
+    dim = time_dim(y, dims)
+    if dim is None or not (y.sizes[dim] and other.sizes.get(dim)):
+        return False
+    a, b = (
+        time_axis((with_bounds(data) if isinstance(data, xr.Dataset) else data)[dim], dim)
+        for data in (y, other)
+    )
+    return (a.period, a.stride) == (b.period, b.stride)
+
+
+def group_codes(labels: xr.DataArray) -> tuple[xr.DataArray, int]:
+    """Labels of any type as numbers from 0, with NaN for none, and how many there are."""
+    numeric = labels.dtype.kind in "iuf"
+    values = Input.of("groups", labels, "groups").masked() if numeric else labels
+    codes, distinct = pd.factorize(values.values.ravel())
+    if len(distinct) < 2:
+        raise ValueError(
+            f"groups must hold at least two different labels, not {distinct.tolist()}."
+        )
+    if 2 * len(distinct) > (codes >= 0).sum() and labels.dtype.kind == "f":
+        raise ValueError(
+            f"groups has {len(distinct)} different values, so it looks like a measurement. Put it "
+            f"in classes first, as with xr.where(x > 0, 'high', 'low'), or use fit()."
+        )
+    if len(distinct) > MOST_ANOVA_GROUPS:
+        raise ValueError(
+            f"groups has {len(distinct):,} labels, past the limit of {MOST_ANOVA_GROUPS:,}. Put "
+            f"them in fewer classes."
+        )
+    numbers = np.where(codes < 0, np.float32(np.nan), codes.astype(np.float32))
+    return xr.DataArray(numbers.reshape(labels.shape), labels.coords, labels.dims, "groups"), len(
+        distinct
+    )
+
+
+def blocks_for_groups(time: TimeAxis, codes: xr.Variable, groups: int) -> int:
+    """The usual number of time blocks, or more if the groups are too brief to cover several."""
+    if codes.dims != (time.dim,) or np.isnan(codes.values).all():
+        return MOST_BLOCKS
+    held = pd.Series(time.steps).groupby(codes.values)
+    briefness = (held.max().max() - held.min().min() + 1) / (held.max() - held.min() + 1).median()
+    return max(MOST_BLOCKS, 2 ** int(np.log2(min(16 * briefness, 2**18 / groups))))

@@ -1,1 +1,0 @@
-"""Everything that knows xarray: dimensions, alignment, calendars, units and containers."""

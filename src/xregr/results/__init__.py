@@ -1,0 +1,1 @@
+"""What results hold, how they are labelled, and how they are read back."""

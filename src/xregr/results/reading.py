@@ -1,0 +1,64 @@
+"""Reads results back, whether fresh or reopened from a file."""
+
+from collections.abc import Callable, Hashable
+from typing import Any
+
+import xarray as xr
+
+from xregr.inputs.containers import GROUPING, as_named, map_nodes
+from xregr.inputs.options import Data
+from xregr.time.axis import MIDPOINT
+from xregr.time.bounds import with_bounds
+from xregr.time.dims import is_time
+
+#: The layout of a saved fit. A change to it needs a migration in `_current`.
+FORMAT = 1
+
+
+def by_response(result: xr.Dataset) -> dict[Hashable, xr.Dataset]:
+    """Each response's statistics under their plain names. A DataArray's are under None."""
+    names: dict[Hashable, dict[Hashable, str]] = {}
+    for name, variable in result.data_vars.variables.items():
+        if "response" in variable.attrs and "statistic" in variable.attrs:
+            names.setdefault(variable.attrs["response"], {})[name] = variable.attrs["statistic"]
+    if not names:
+        return {None: _current(result)}
+    return {
+        response: _current(result[list(own)].rename_vars(own)) for response, own in names.items()
+    }
+
+
+def _current(fit: xr.Dataset) -> xr.Dataset:
+    version = fit.variables["slope"].attrs.get("xregr_format", FORMAT) if "slope" in fit else FORMAT
+    if version > FORMAT:
+        raise ValueError(f"This result has format {version}, from a newer xregr. Upgrade xregr.")
+    return fit
+
+
+def each_result(verb: Callable[[xr.Dataset], Any], result: Data) -> Any:
+    """Apply a verb to each response's statistics, and name what it gives as they were named."""
+    if isinstance(result, xr.DataTree):
+        return map_nodes(lambda node: each_result(verb, node), result)
+    if not isinstance(result, xr.Dataset):
+        raise TypeError("This needs the whole Dataset that a verb such as fit or trend returned.")
+    answers = {
+        response: verb(own).drop_vars(MIDPOINT, errors="ignore")
+        for response, own in by_response(with_bounds(result)).items()
+    }
+    return answers[None] if None in answers else as_named(answers, result)
+
+
+def require(result: xr.Dataset, names: list[str], purpose: str, source: str) -> None:
+    if missing := [name for name in names if name not in result]:
+        raise ValueError(
+            f"{purpose} needs {missing}, which this result lacks. Use a whole result of {source}."
+        )
+
+
+def field_dims(values: xr.DataArray) -> list[Hashable]:
+    """A result's cells, as opposed to its lags, groups, predictors and windows."""
+    separate = ["lag", "predictor", "degree", "month", "season", "resample"]
+    if {"variable", "other"} <= set(values.dims):
+        separate += ["variable", "other"]  # A correlation matrix's pairs.
+    dims = [d for d in values.dims if d not in separate and GROUPING not in values[d].attrs]
+    return [dim for dim in dims if not is_time(values, dim)] or dims

@@ -1,0 +1,1 @@
+"""Moments and least squares, and the description of a statistic as data."""

@@ -1,0 +1,32 @@
+"""The sweep that fits a model."""
+
+from dataclasses import replace
+from functools import partial
+
+from xregr.stats.core import moments, sliding_moments
+from xregr.stats.core.least_squares import Solution
+from xregr.stats.core.model import Model
+from xregr.stats.core.moments import Moments
+from xregr.stats.core.statistic import Array, Sweep, Tile
+
+
+def solving_sweep(model: Model) -> Sweep:
+    """The sweep that ends in a `Solution`."""
+    size = max(model.groups, 1) * moments.entries(len(model.variables))
+    summarise, solve = partial(_by_group, model), partial(_solve, model)
+    return Sweep(summarise, moments.merge, solve, size, tile_size=moments.IN_PLACE)
+
+
+def model_moments(model: Model, tile: Tile, codes: Array | None) -> Moments:
+    """In the slots that `codes` gives."""
+    overlapping = sliding_moments.pays(tile, model.variables, codes)
+    summary = (sliding_moments if overlapping else moments).summarise(tile, model.variables, codes)
+    return replace(summary, constants={name: tile.floats(name)[0] for name in model.constants})
+
+
+def _by_group(model: Model, tile: Tile, _: None) -> Moments:
+    return model_moments(model, tile, model.slots(tile))
+
+
+def _solve(model: Model, summary: Moments, _: None) -> Solution:
+    return Solution(summary, model)

@@ -1,0 +1,28 @@
+"""The kernels' memory layout: cells in packs of `LANES`, as ``(pack, ..., lane)``."""
+
+import numpy as np
+
+from xregr.stats.core.statistic import Array
+
+LANES = 16
+
+
+def packs(cells: int) -> int:
+    return -(-cells // LANES)
+
+
+def to_lanes(values: Array) -> Array:
+    """``(..., cell)`` to ``(pack, ..., lane)``, padded with zeros."""
+    *leading, cells = values.shape
+    lanes, whole = np.empty((packs(cells), *leading, LANES)), cells // LANES
+    by_pack = lanes.transpose(*range(1, values.ndim), 0, -1)
+    by_pack[..., :whole, :] = values[..., : whole * LANES].reshape(*leading, whole, LANES)
+    if rest := cells % LANES:
+        lanes[-1, ..., :rest], lanes[-1, ..., rest:] = values[..., -rest:], 0
+    return lanes
+
+
+def from_lanes(values: Array, cells: int) -> Array:
+    """``(pack, ..., lane)`` to ``(..., cell)``."""
+    moved = values.transpose(*range(1, values.ndim - 1), 0, -1)
+    return moved.reshape(*values.shape[1:-1], len(values) * LANES)[..., :cells]

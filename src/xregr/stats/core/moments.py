@@ -1,0 +1,226 @@
+"""The mergeable summary behind every least-squares statistic."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache
+
+import numpy as np
+
+from xregr.stats.core.lane_layout import LANES, from_lanes, packs, to_lanes
+from xregr.stats.core.model import groups_of
+from xregr.stats.core.statistic import DEFAULT_FILL, Array, Tile
+
+#: Tiles may be this large where a kernel reads them in place.
+IN_PLACE = 2**23
+#: How far a centre may lie from the mean, as the share of the squares about it that is variance.
+_OFF_CENTRE = 1e-5
+#: Each move of a centre gains about fifteen digits.
+_MOST_MOVES = 3
+#: The tile arrays whose range over a cell's samples is kept. They rise together.
+CLOCKS = ("time", "calendar step")
+
+
+@dataclass(frozen=True)
+class Moments:
+    """Weighted sums of the products of ``[1, variables - centre]``, for each cell and slot.
+
+    A slot is a set of samples: a time block, a calendar month, or all of them. Only slots that
+    were met are held. Arrays are in the kernels' lane layout.
+    """
+
+    cells: int
+    slots: Array
+    #: (pack, slot, entry, lane): the lower triangle, row by row.
+    sums: Array
+    #: (pack, variable, lane)
+    centre: Array
+    #: (pack, 6, lane): count, sum of squared weights, and the first and last of each of `CLOCKS`.
+    totals: Array
+    #: The relative rounding error of each variable's dtype.
+    precision: Array
+    #: Values for each cell that are just passed along.
+    constants: Mapping[str, Array] = field(default_factory=dict)
+
+    def select(self, variables: Sequence[int]) -> "Moments":
+        """Of some variables only, over the same samples."""
+        rows = np.array([0, *(v + 1 for v in variables)])
+        lower = np.tril_indices(len(rows))
+        chosen = entry_table(self.centre.shape[1] + 1)[rows[lower[0]], rows[lower[1]]]
+        sums, centre = self.sums.take(chosen, axis=2), self.centre.take(variables, axis=1)
+        return replace(self, sums=sums, centre=centre, precision=self.precision[list(variables)])
+
+    def products(self, sums: Array) -> Array:
+        """Unpack (pack, entry, lane) into symmetric matrices, (row, column, cell)."""
+        return from_lanes(sums, self.cells)[entry_table(self.centre.shape[1] + 1)]
+
+
+@dataclass(frozen=True)
+class Removal:
+    """A linear fit to subtract, in terms of the variables' deviations from `centre`."""
+
+    #: (variable, cell): the removed variables, then those they are removed from.
+    centre: Array
+    #: (group, kept variable, cell)
+    offsets: Array
+    #: (group or 1, removed variable, kept variable, cell)
+    coefficients: Array
+
+    def of_cells(self, cells: Array | slice) -> "Removal":
+        return Removal(*(a[..., cells] for a in (self.centre, self.offsets, self.coefficients)))
+
+
+@cache
+def entry_table(size: int) -> Array:
+    """Where each element of a symmetric matrix lies in its packed lower triangle."""
+    low, high = np.sort(np.indices((size, size)), axis=0)
+    return high * (high + 1) // 2 + low
+
+
+def entries(variables: int) -> int:
+    return (variables + 1) * (variables + 2) // 2
+
+
+def empty_totals(cells: int) -> Array:
+    totals = np.zeros((packs(cells), 6, LANES))
+    totals[:, 2::2], totals[:, 3::2] = np.inf, -np.inf
+    return totals
+
+
+def summarise(
+    tile: Tile,
+    names: Sequence[str],
+    codes: Array | None = None,
+    *,
+    removal: Removal | None = None,
+    apart: int = 0,
+) -> Moments:
+    """Sum over the samples where every named array, and any "weights", is present.
+
+    `codes` gives each sample's slot, or -1 for none. With a `removal`, the sums are of what it
+    leaves. The products among the first few arrays are left at 0 if they are kept `apart`.
+    """
+    from xregr.stats.kernels.sums import accumulate
+
+    samples, cells = tile.shape
+    if codes is None:
+        rows, slots, present = np.arange(samples), np.zeros(samples, np.intp), np.zeros(1, np.intp)
+    else:
+        rows = np.argsort(codes, kind="stable")[np.count_nonzero(codes < 0) :]
+        met = np.bincount(codes[rows]) > 0
+        slots, present = (np.cumsum(met) - 1)[codes[rows]], np.flatnonzero(met)
+    if cells > LANES:
+        # Rows that every cell lacks would keep the kernel from its path without masks.
+        for name in names:
+            if tile.arrays[name].shape == (samples, 1):
+                held = ~np.isnan(tile.floats(name)[rows, 0])
+                rows, slots = rows[held], slots[held]
+    if removal is None:
+        centre = np.zeros((packs(cells), len(names), LANES))
+        offsets, coefficients = np.empty((0, 0, 0, LANES)), np.empty((0, 0, 0, 0, LANES))
+        groups = slots
+    else:
+        centre, offsets, coefficients, groups = _in_lanes(removal, tile)
+        groups = groups[rows]
+    kept = names[coefficients.shape[2] :]
+    clocks = [tile.column(n) for n in CLOCKS if n in tile.arrays and removal is None]
+    times = clocks[0].astype(np.float64) if clocks else np.empty(0)
+    sources = Sources(tile, [*names, "weights"] if "weights" in tile.arrays else names)
+    for moves in range(_MOST_MOVES + 1):
+        sums = np.zeros((packs(cells), len(present), entries(len(kept)), LANES))
+        totals = empty_totals(cells)
+        accumulate(
+            sources.table, sources.fills, cells, sources.panel, rows, slots, times, groups, offsets,
+            coefficients, apart, removal is not None or moves > 0, centre, totals, sums,
+        )  # fmt: skip
+        settled = removal is not None or "weights" not in tile.arrays or moves == _MOST_MOVES
+        if settled or not (shift := _shift_to_mean(sums, len(kept))).any():
+            break
+        centre += shift
+    if clocks:
+        order = np.argsort(times, kind="stable")
+        places = np.minimum(np.searchsorted(times[order], totals[:, 2:4]), samples - 1)
+        totals[:, 4:] = np.where(totals[:, :1] > 0, clocks[-1][order[places]], totals[:, 4:])
+    if removal is not None:
+        centre = np.zeros((packs(cells), len(kept), LANES))
+    precision = np.array([tile.precision(name) for name in kept])
+    return Moments(cells, present, sums, centre, totals, precision)
+
+
+def _shift_to_mean(sums: Array, variables: int) -> Array:
+    """How to move each centre that is a wild sample of little weight, and would cost digits."""
+    total, table = sums.sum(axis=1), entry_table(variables + 1)
+    firsts, squares = total[:, table[0, 1:]], total[:, table.diagonal()[1:]]
+    with np.errstate(all="ignore"):
+        mean = firsts / total[:, :1]
+        return np.where(firsts * mean > (1 - _OFF_CENTRE) * squares, mean, 0)
+
+
+def merge(parts: Sequence[Moments]) -> Moments:
+    """The summary of all the parts' samples."""
+    from xregr.stats.kernels.sums import add_shifted
+
+    first = parts[0]
+    centre, totals, squares = first.centre, first.totals.copy(), first.totals[:, 1:2]
+    for part in parts[1:]:
+        # The centre of a part with next to no weight may lie far from the mean.
+        stays = (totals[:, :1] > 0) & (squares >= _OFF_CENTRE * part.totals[:, 1:2])
+        centre = np.where(stays, centre, part.centre)
+        squares = np.where(stays, squares, part.totals[:, 1:2])
+        totals[:, :2] += part.totals[:, :2]
+        np.minimum(totals[:, 2::2], part.totals[:, 2::2], out=totals[:, 2::2])
+        np.maximum(totals[:, 3::2], part.totals[:, 3::2], out=totals[:, 3::2])
+    slots = np.unique(np.concatenate([part.slots for part in parts]))
+    sums = np.zeros((len(centre), len(slots), *first.sums.shape[2:]))
+    shift = np.zeros((len(centre), centre.shape[1] + 1, LANES))
+    for part in parts:
+        shift[:, 1:] = np.where(part.totals[:, :1] > 0, part.centre - centre, 0)
+        add_shifted(part.sums, shift, np.searchsorted(slots, part.slots), sums)
+    return replace(first, slots=slots, sums=sums, centre=centre, totals=totals)
+
+
+def subtract(tile: Tile, names: Sequence[str], removal: Removal, out: Array | None = None) -> Array:
+    """The last named array less its fit on the others, NaN where any of them is missing."""
+    from xregr.stats.kernels import sums
+
+    out = np.empty(tile.shape) if out is None else out
+    centre, offsets, coefficients, groups = _in_lanes(removal, tile)
+    sources = Sources(tile, names, out)
+    sums.subtract(
+        sources.table, sources.fills, *tile.shape, sources.panel, groups, offsets, coefficients,
+        centre,
+    )  # fmt: skip
+    return out
+
+
+def _in_lanes(removal: Removal, tile: Tile) -> tuple[Array, Array, Array, Array]:
+    grouped = len(removal.offsets) > 1
+    groups = groups_of(tile) if grouped else np.zeros(tile.shape[0], np.intp)
+    centre, offsets = to_lanes(removal.centre), to_lanes(removal.offsets)
+    return centre, offsets, to_lanes(removal.coefficients), groups
+
+
+class Sources:
+    """The kernels' table of addresses and strides. It keeps the arrays behind them alive."""
+
+    def __init__(self, tile: Tile, names: Sequence[str], *outputs: Array) -> None:
+        self._arrays = [*(_as_float(tile.arrays[name]) for name in names), *outputs]
+        layouts = [
+            (*(stride * (size > 1) for stride, size in zip(a.strides, a.shape, strict=True)),)
+            for a in self._arrays
+        ]
+        self.table = np.array(
+            [(a.ctypes.data, *s, a.itemsize) for a, s in zip(self._arrays, layouts, strict=True)],
+            np.int64,
+        )
+        self.fills = np.array(
+            [(DEFAULT_FILL, tile.fills.get(name, DEFAULT_FILL)) for name in names]
+        )
+        # Follow memory: across all the cells if they are adjacent, else along each pack's series.
+        along_series = any(0 < abs(sample) < abs(cell) for sample, cell in layouts)
+        self.panel = 1 if along_series else packs(tile.shape[1])
+
+
+def _as_float(values: Array) -> Array:
+    if values.dtype in (np.dtype("=f4"), np.dtype("=f8")):
+        return values
+    return values.astype(np.float32 if np.can_cast(values.dtype, np.float32) else np.float64)

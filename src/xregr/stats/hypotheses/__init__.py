@@ -1,0 +1,1 @@
+"""Tests: of means, of assumptions, by resampling, and across a field."""
