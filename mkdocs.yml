@@ -1,6 +1,6 @@
 site_name: xregr
 theme: readthedocs
-exclude_docs: figures.py
+exclude_docs: "*.py"
 validation:
   omitted_files: warn
   anchors: warn

@@ -1,5 +1,6 @@
 """The manual's examples run as they are printed."""
 
+import doctest
 import inspect
 import re
 from pathlib import Path
@@ -10,6 +11,8 @@ import pytest
 import xarray as xr
 
 import xregr
+from docs import reference
+from xregr.verbs import table
 
 ROOT = Path(__file__).parents[1]
 PAGES = {
@@ -60,19 +63,14 @@ def test_the_accessor_shows_each_function(name):
     assert all(re.search(rf"(?m)^\s*{parameter} :", function.__doc__) for parameter in parameters)
 
 
-def test_the_reference_lists_every_function():
-    listed = re.findall(
-        r"::: xregr\.(\w+)\n", (ROOT / "docs" / "api.md").read_text(encoding="utf-8")
-    )
-    assert sorted(listed) == sorted(VERBS)
+@pytest.mark.parametrize("name", table.VERBS)
+def test_each_verb_has_an_example_that_runs(name, scratch):
+    text = getattr(xregr, name).__doc__
+    example = doctest.DocTestParser().get_doctest(text, {"xr": xr, "xregr": xregr}, name, None, 0)
+    outcome = doctest.DocTestRunner().run(example)
+    assert outcome.attempted
+    assert not outcome.failed
 
 
-def test_the_table_of_options_is_true():
-    lines = (ROOT / "docs" / "api.md").read_text(encoding="utf-8").splitlines()
-    rows = [
-        [cell.strip(" `") for cell in line.split("|")[1:-1]] for line in lines if line[:2] == "| "
-    ]
-    (_, *options), *verbs = rows
-    for name, *marks in verbs:
-        parameters = inspect.signature(getattr(xregr, name)).parameters
-        assert [bool(mark) for mark in marks] == [option in parameters for option in options], name
+def test_the_reference_is_that_of_the_table_of_verbs():
+    assert reference.PAGE.read_text(encoding="utf-8") == reference.text(), "run docs/reference.py"

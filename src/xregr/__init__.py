@@ -5,52 +5,26 @@ from importlib.metadata import version
 from xregr.accessor import Regr
 from xregr.io.archives import open_archive
 from xregr.io.tables import open_index
-from xregr.verbs.align import align
-from xregr.verbs.comparison import anova, ttest
-from xregr.verbs.correlation import corr, corr_detrended, corr_test, cov
-from xregr.verbs.description import describe
-from xregr.verbs.diagnostics import diagnose, influence
-from xregr.verbs.models import bayes_factor, lasso, logistic, ridge
-from xregr.verbs.prediction import predict, x_intercept
-from xregr.verbs.regression import fit, linregress, trend
-from xregr.verbs.removal import anomalies, detrend, residuals
-from xregr.verbs.resampling import bootstrap, permutation_test
-from xregr.verbs.self_correlation import autocorr, corr_matrix
-from xregr.verbs.significance import significant
-from xregr.verbs.summary import summary
+from xregr.verbs.aggregation import *  # noqa: F403
+from xregr.verbs.align import *  # noqa: F403
+from xregr.verbs.changes import *  # noqa: F403
+from xregr.verbs.comparison import *  # noqa: F403
+from xregr.verbs.correlation import *  # noqa: F403
+from xregr.verbs.description import *  # noqa: F403
+from xregr.verbs.diagnostics import *  # noqa: F403
+from xregr.verbs.ensembles import *  # noqa: F403
+from xregr.verbs.extremes import *  # noqa: F403
+from xregr.verbs.models import *  # noqa: F403
+from xregr.verbs.prediction import *  # noqa: F403
+from xregr.verbs.regression import *  # noqa: F403
+from xregr.verbs.removal import *  # noqa: F403
+from xregr.verbs.resampling import *  # noqa: F403
+from xregr.verbs.self_correlation import *  # noqa: F403
+from xregr.verbs.significance import *  # noqa: F403
+from xregr.verbs.summary import *  # noqa: F403
+from xregr.verbs.table import VERBS as _VERBS
 
 __version__ = version("xregr")
 
-__all__ = [
-    "Regr",
-    "align",
-    "anomalies",
-    "anova",
-    "autocorr",
-    "bayes_factor",
-    "bootstrap",
-    "corr",
-    "corr_detrended",
-    "corr_matrix",
-    "corr_test",
-    "cov",
-    "describe",
-    "detrend",
-    "diagnose",
-    "fit",
-    "influence",
-    "lasso",
-    "linregress",
-    "logistic",
-    "open_archive",
-    "open_index",
-    "permutation_test",
-    "predict",
-    "residuals",
-    "ridge",
-    "significant",
-    "summary",
-    "trend",
-    "ttest",
-    "x_intercept",
-]
+__all__ = ["Regr", "open_archive", "open_index"]
+__all__ += _VERBS

@@ -74,7 +74,7 @@ def test_empty_rows_around_a_record_change_nothing(freq, length):
         lambda y: y.regr.trend(**options),
         lambda y: y.regr.corr_test(x, **options),
         lambda y: y.regr.ttest(x > 0),
-        lambda y: y.regr.bayes_factor(x).rename(r2="dof", bayes_factor="pvalue"),
+        lambda y: y.regr.bayes_factor(x).rename(bayes_factor="pvalue"),
         lambda y: y.regr.diagnose(x).rename(reset_pvalue="pvalue", breusch_pagan="stderr"),
     ]:
         assert_same(uncertainty(call(padded)), uncertainty(call(y[own])), 1e-6)

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from xregr.inputs.options import require_choice
 from xregr.inputs.problem import Input, Problem
 from xregr.inputs.units import PER, units_of
 from xregr.stats.core.statistic import Array
@@ -29,7 +28,6 @@ class Clock:
 
 def against_time(problem: Problem, per: str = "year", origin: Any = None) -> tuple[Problem, Clock]:
     """The problem with the time since `origin`, in units of `per`, as its predictor."""
-    require_choice("per", per, PER)
     axis = problem.axis
     axis.require_spacing("A trend")
     attrs = problem.coords.variables[axis.dim].attrs if axis.dim in problem.coords else {}

@@ -26,10 +26,13 @@ class CycleTerms:
     waves: tuple[float, ...] = ()
     phases: tuple[tuple[float, ...], ...] = ()
 
+    def __bool__(self) -> bool:
+        return bool(self.groups or self.harmonics)
 
-def cycle_terms(problem: Problem, frame: TimeAxis | None) -> CycleTerms:
-    """`frame` is the time axis of one fit."""
+
+def cycle_terms(problem: Problem) -> CycleTerms:
     seasonal, count, time = problem.options.seasonal, problem.options.harmonics, problem.time
+    frame = time and problem.frame
     if seasonal == "auto":
         seasonal = bool(frame and frame.repeats_seasons)
     if not seasonal:

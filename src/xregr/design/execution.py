@@ -1,71 +1,69 @@
-"""The one call that takes labelled arrays to the engine, and its results back."""
+"""Runs statistics on their plans' arrays, and in windows or at shared lags if asked."""
 
-from collections.abc import Callable, Hashable, Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 import xarray as xr
 
-from xregr import engine
-from xregr.stats.core.statistic import Array, Statistic, Transform
+from xregr.design.apply import Call, apply_all
+from xregr.design.columns import columns
+from xregr.design.noise import noise_arrays
+from xregr.design.plan import Plan
+from xregr.inputs import alignment
+from xregr.stats.core.lags import at_each_lag
+from xregr.stats.core.running import running
+from xregr.stats.core.statistic import Array, Reduction, Statistic
+from xregr.stats.errors.time_blocks import TimeBlocks
+from xregr.time.pairing import positions
+
+#: With fewer cells than this, lags fill the kernels' lanes better than cells do.
+_MANY_CELLS = 64
 
 
-def apply(
-    statistic: Statistic,
-    arrays: Mapping[str, xr.Variable],
-    dims: Sequence[Hashable],
-    fills: Mapping[str, float],
-) -> dict[str, xr.Variable]:
-    """Run a statistic along `dims`. Results have their own axes first, then y's dimensions."""
-    order = list(dict.fromkeys(dim for array in arrays.values() for dim in array.dims))
-    cells = [dim for dim in order if dim not in dims]
-    own_dims = [[dim for dim in dims if dim in array.dims] for array in arrays.values()]
-    kept = list(dims) if isinstance(statistic, Transform) else []
-    axes = [list(output.axes) for output in statistic.outputs.values()]
-    if taken := set(order).intersection(axis for names in axes for axis in names):
-        raise ValueError(f"The result needs the dimension {taken.pop()!r}. Rename it in the input.")
-
-    def run(*data: Any) -> Any:
-        expanded = {}
-        for name, array, own in zip(arrays, data, own_dims, strict=True):
-            missing = len(cells) + len(own) - array.ndim
-            index = (*[None] * missing, ..., *(slice(None) if d in own else None for d in dims))
-            array = array if hasattr(array, "dask") else np.asarray(array)
-            expanded[name] = array[index] if None in index else array
-        try:
-            results = engine.run(statistic, expanded, len(dims), fills)
-        except engine.TooManyReadings as refusal:
-            readings, sizes = refusal.args
-            chunks = dict(zip(cells, sizes, strict=True))
-            raise ValueError(
-                f"This statistic needs whole series, and gathering them from these chunks would "
-                f"read the data {readings} times. Open it in spatial chunks: chunks={chunks}."
-            ) from None
-        moved = tuple(
-            np.moveaxis(results[name], range(len(own)), range(-len(own), 0))
-            if own
-            else results[name]
-            for name, own in zip(statistic.outputs, axes, strict=True)
-        )
-        return moved if len(moved) > 1 else moved[0]
-
-    results = xr.apply_ufunc(
-        run,
-        *arrays.values(),
-        input_core_dims=own_dims,
-        output_core_dims=[kept + own for own in axes],
-        dask="allowed",
-        keep_attrs=False,
-    )
-    wanted = order if kept else cells
-    return {
-        name: result if result.dims == (*own, *wanted) else result.transpose(*own, *wanted)
-        for name, result, own in zip(
-            statistic.outputs, results if len(axes) > 1 else [results], axes, strict=True
-        )
-    }
+def execute(plans: Sequence[Plan], statistics: Sequence[Statistic]) -> list[dict[str, xr.Variable]]:
+    """In one call of the engine, so that they share their readings."""
+    calls, orders = zip(*map(_call, plans, statistics), strict=True)
+    found = apply_all(calls)
+    for plan, results, back in zip(plans, found, orders, strict=True):
+        if back is not None:
+            place = {plan.problem.axis.dim: alignment.as_slice(back)}
+            results |= {name: result.isel(place) for name, result in results.items()}
+    return found
 
 
-def elementwise(function: Callable[..., Array], *arrays: xr.DataArray) -> xr.DataArray:
-    """A function of aligned arrays' elements, lazily if they are lazy."""
-    return xr.apply_ufunc(function, *arrays, dask="parallelized", output_dtypes=[np.float64])
+def _call(plan: Plan, statistic: Statistic) -> tuple[Call, Array | None]:
+    """And if its results have other rows than y, where y's are among them."""
+    problem, time, dims = plan.problem, plan.problem.time, plan.problem.dims
+    made = columns(plan, (*plan.errors.reads, *statistic.reads))
+    arrays = {name: array for name, array in made.items() if isinstance(array, xr.Variable)}
+    framed = {name: array for name, array in made.items() if not isinstance(array, xr.Variable)}
+    if (window := problem.options.window) and time and isinstance(statistic, Reduction):
+        steps = np.arange(time.steps.max() + 1)
+        arrays = _on_rows(arrays, time.dim, positions(steps, time.steps))
+        period = 2**plan.errors.axis_layout.shift if isinstance(plan.errors, TimeBlocks) else 1
+        if period > 1:
+            arrays["row step"] = xr.Variable(time.dim, time.calendar_steps.min() + steps)
+        layout = {name: array[:, None] for name, array in framed.items()}
+        return Call(
+            running(statistic, window, layout, period), arrays, dims, plan.fills
+        ), time.steps
+
+    arrays |= {name: xr.Variable(problem.axis.dim, array) for name, array in framed.items()}
+    if problem.options.noise is not None:
+        arrays |= noise_arrays(problem, plan.model, arrays, plan.fills)
+    many_cells = problem.y.values.size >= _MANY_CELLS * problem.samples
+    if problem.lagged and isinstance(statistic, Reduction) and many_cells:
+        statistic = at_each_lag(statistic, plan.model, arrays.pop("x0").values)
+        arrays["row"] = xr.Variable(problem.axis.dim, np.arange(len(problem.axis)))
+    back = None
+    if time and any(sweep.halo for sweep in statistic.sweeps):
+        # Neighbours in time must be neighbouring rows.
+        dims = (time.dim, *problem.pooled)
+        if time.order is not None:
+            arrays = _on_rows(arrays, time.dim, time.order)
+            back = None if isinstance(statistic, Reduction) else np.argsort(time.order)
+    return Call(statistic, arrays, dims, plan.fills), back
+
+
+def _on_rows(arrays: dict[str, xr.Variable], dim: object, rows: Array) -> dict[str, xr.Variable]:
+    return {name: alignment.take(array, {dim: rows}, {}) for name, array in arrays.items()}

@@ -63,6 +63,12 @@ def _season_means(problem: Problem) -> Problem:
     """One mean for each complete season, standing at its middle month."""
     time = problem.axis
     time.require_regular('by="season"')
+    if (name := problem.options.discrete) and (time.period, time.stride) != ("month", 3):
+        raise ValueError(
+            f'by="season" takes the mean of each season, and {name} has none. Aggregate the '
+            f'records first, as in .resample({time.dim}="QS-DEC").mean(), and work {name} out '
+            f'from those. Or pass by="{time.dim}.season" to use each step as it is.'
+        )
     if time.order is not None:
         problem = problem.isel(time.dim, time.order)
         time = problem.axis

@@ -8,7 +8,7 @@ import numpy as np
 import xarray as xr
 from numpy.lib.stride_tricks import sliding_window_view
 
-from xregr.design.execution import apply
+from xregr.design.apply import apply
 from xregr.inputs import alignment
 from xregr.inputs.datasets import responses
 from xregr.inputs.problem import Input, Problem
@@ -29,12 +29,10 @@ def noise_arrays(
 ) -> dict[str, xr.Variable]:
     """What `FromNoise` reads, for the model on these arrays."""
     time, record = problem.require_time("noise"), problem.record or problem.axis
-    if problem.options.window or (
-        isinstance(problem.options.by, str) and problem.options.by == "season"
-    ):
+    if isinstance(problem.options.by, str) and problem.options.by == "season":
         raise ValueError(
-            'noise does not combine with window or by="season". Select the period, or take the '
-            "seasons' means of y and of the noise, first."
+            'noise does not combine with by="season". Take the seasons\' means of y and of the '
+            "noise first."
         )
     record.require_regular("noise")
     values, own_time, runs = _on_grid(problem)

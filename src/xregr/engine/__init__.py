@@ -1,6 +1,6 @@
 """Runs a statistic over numpy or dask arrays. Knows no labels and no formula."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -15,16 +15,13 @@ class TooManyReadings(ValueError):
     size for each axis of cells that would need one."""
 
 
-def run(
-    statistic: Statistic, arrays: Mapping[str, Any], reduced: int, fills: Mapping[str, float]
-) -> dict[str, Any]:
-    """Run a statistic along the last `reduced` axes of arrays that broadcast axis by axis.
+def run(statistics: Sequence[Statistic], slabs: Sequence[Slab]) -> list[dict[str, Any]]:
+    """Run each statistic on its slab. Lazy ones share their readings of the input.
 
-    Each result has its own axes, then the cells', then for a transform the reduced ones. It is
-    lazy if any array is.
+    Each result has its own axes, then the cells', then for a transform the reduced ones.
     """
-    if all(isinstance(array, np.ndarray) for array in arrays.values()):
-        return eager.run_on_threads(statistic, Slab(arrays, reduced, fills))
+    if all(isinstance(array, np.ndarray) for slab in slabs for array in slab.arrays.values()):
+        return list(map(eager.run_on_threads, statistics, slabs))
     from xregr.engine import lazy
 
-    return lazy.build(statistic, Slab(arrays, reduced, fills))
+    return lazy.build(statistics, slabs)

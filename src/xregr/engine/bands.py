@@ -2,33 +2,41 @@
 
 import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Generator, Sequence
+from typing import TypeVar
 
 from dask.task_spec import TaskRef
 
 from xregr.engine import TooManyReadings, tasks
 from xregr.engine.graph import Graph
-from xregr.engine.slab import Region, cuts, extent, slices
-from xregr.stats.core.statistic import Statistic
+from xregr.engine.slab import Region, Slab, cuts, extent, slices
+from xregr.stats.core.statistic import Statistic, Sweep
 
 #: Whole series are gathered in bands of this many bytes, one reading each, in parts of this many.
 BAND_BYTES, PART_BYTES = 2**29, 2**26
 MOST_READINGS = 16
 
+_Built = TypeVar("_Built")
+#: Adds tasks to a graph. It yields the tasks that its next reading waits for, and the sweep that
+#: this is for, if that is known.
+Building = Generator[tuple[list[TaskRef], Sweep | None], None, _Built]
 
-def whole(graph: Graph, statistic: Statistic, region: Region, copy: bool = False) -> TaskRef:
-    frame = tasks.Frame.of(graph.slab)
-    return graph.add("compute", tasks.compute, statistic, frame, graph.inputs(region, copy))
+
+def whole(
+    graph: Graph, statistic: Statistic, slab: Slab, region: Region, copy: bool = False
+) -> TaskRef:
+    frame = tasks.Frame.of(slab)
+    return graph.add("compute", tasks.compute, statistic, frame, graph.inputs(slab, region, copy))
 
 
 def in_bands(
     graph: Graph,
     statistic: Statistic,
+    slab: Slab,
     cell_cuts: list[list[slice]],
     chunks: Sequence[Sequence[int]],
-) -> tuple[list[list[slice]], list[TaskRef]]:
+) -> Building[tuple[list[list[slice]], list[TaskRef]]]:
     """Gather whole series. Chunks of cells too large for that are read once for each band."""
-    slab = graph.slab
     samples = tuple(slice(0, size) for size in slab.sample_shape)
     fields = [a for a in slab.arrays.values() if math.prod(a.shape[: -slab.reduced]) > 1]
     series_bytes = math.prod(slab.sample_shape) * max(sum(a.itemsize for a in fields), 1)
@@ -36,7 +44,7 @@ def in_bands(
     whole_already = all(len(sizes) == 1 for sizes in chunks[-slab.reduced :])
     if whole_already or math.prod(widest) * series_bytes <= 2 * PART_BYTES:
         regions = itertools.product(*cell_cuts)
-        return cell_cuts, [whole(graph, statistic, region + samples) for region in regions]
+        return cell_cuts, [whole(graph, statistic, slab, region + samples) for region in regions]
 
     readings = -(-math.prod(widest) * series_bytes // BAND_BYTES)
     if readings > MOST_READINGS:
@@ -51,12 +59,12 @@ def in_bands(
     done: list[TaskRef] = []
     for reading in range(readings):
         if done:
-            graph.read_again(done)
+            yield list(done), None
         for chunk in itertools.product(*fine):
             parts = list(itertools.product(*chunk))
             for part in parts[
                 len(parts) * reading // readings : len(parts) * (reading + 1) // readings
             ]:
-                done.append(whole(graph, statistic, part + samples, copy=True))
+                done.append(whole(graph, statistic, slab, part + samples, copy=True))
                 results[tuple(axis.start for axis in part)] = done[-1]
     return [list(itertools.chain(*axis)) for axis in fine], [results[k] for k in sorted(results)]

@@ -20,17 +20,16 @@ from xregr.stats.core.statistic import Array
 
 
 class Graph:
-    """Tasks that depend on the arrays of a slab."""
+    """Tasks that depend on the arrays of some slabs."""
 
-    def __init__(self, slab: Slab, token: str) -> None:
-        self.slab, self.token = slab, token
+    def __init__(self, slabs: Sequence[Slab], token: str) -> None:
+        self.token = token
         self.tasks: dict[Any, GraphNode] = {}
-        self._lazy: dict[str, Any] = {
-            name: a for name, a in slab.arrays.items() if isinstance(a, da.Array)
-        }
+        arrays = {id(array): array for slab in slabs for array in slab.arrays.values()}
+        self._lazy: dict[str, Any] = {a.name: a for a in arrays.values() if isinstance(a, da.Array)}
         self._edges = {name: [edges(sizes) for sizes in a.chunks] for name, a in self._lazy.items()}
-        self._sources = {name: array.name for name, array in self._lazy.items()}
-        self._held = {n: _snapshot(a) for n, a in slab.arrays.items() if n not in self._lazy}
+        self._held = {k: _snapshot(a) for k, a in arrays.items() if not isinstance(a, da.Array)}
+        self._ending = ""
         #: For each further reading, by the suffix of its keys, what it waits for.
         self._gates: dict[str, TaskRef] = {}
         #: And the tasks that take its chunks, if it may be skipped.
@@ -44,23 +43,22 @@ class Graph:
         self.tasks[key] = Task(key, function, *(_nest(argument) for argument in arguments))
         return TaskRef(key)
 
-    def inputs(self, region: Region, copy: bool = False) -> list[Any]:
+    def inputs(self, slab: Slab, region: Region, copy: bool = False) -> list[Any]:
         """A region of each array, for a task to take. A copy lets go of the chunks around it."""
-        return [self._input(name, region, copy) for name in self.slab.arrays]
+        return [self._input(array, slab.reduced, region, copy) for array in slab.arrays.values()]
 
-    def _input(self, name: str, region: Region, copy: bool) -> Any:
-        array = self.slab.arrays[name]
+    def _input(self, array: Any, reduced: int, region: Region, copy: bool) -> Any:
         region = restrict(region, array.shape)
-        if name not in self._lazy:
-            return self._held[name][region]
-        source = self._sources[name]
+        if id(array) in self._held:
+            return self._held[id(array)][region]
+        source = array.name + self._ending
         # Named by all that defines them, so that results over the same input can share the tasks.
         spans = [f"{part.start}:{part.stop}" for part in region]
-        key: Any = (f"join-{source}", *spans, self.slab.reduced, int(copy))
+        key: Any = (f"join-{source}", *spans, reduced, int(copy))
         if key in self.tasks and not self._optional:
             return TaskRef(key)
         chunks, cuts, places = [], [], []
-        for overlap in itertools.product(*map(_overlaps, self._edges[name], region)):
+        for overlap in itertools.product(*map(_overlaps, self._edges[array.name], region)):
             index, cut, place = zip(*overlap, strict=True)
             chunk = TaskRef((source, *index))
             if copy and any(cut):
@@ -69,7 +67,7 @@ class Graph:
             chunks.append(chunk)
             cuts.append(cut)
             places.append(place)
-        layout = Opaque((cuts, places, extent(region), self.slab.reduced))
+        layout = Opaque((cuts, places, extent(region), reduced))
         if self._optional:
             key = (f"take-{source}", *key[1:])
             self._takers[self._optional][key] = Task(key, _join, List(*chunks), layout)
@@ -78,18 +76,15 @@ class Graph:
             return chunks[0]
         return self._define(key, _join, chunks, layout)
 
-    def read_again(
-        self, after: Sequence[TaskRef], needed: Callable[..., bool] | None = None
-    ) -> None:
+    def read_again(self, needed: Sequence[TaskRef], optional: bool) -> None:
         """From now on take the inputs from a copy of their graph that waits for some tasks.
 
-        They are None, and nothing is read, if `needed` says so of those tasks' results.
+        If it is `optional` and none of them gives True, nothing is read, and the inputs are None.
         """
-        gate = self.add("barrier", needed or _always, list(after))
+        gate = self.add("barrier", any, list(needed))
         suffix = tokenize(gate.key)[:16]
         self._gates[suffix], self._takers[suffix] = gate, {}
-        self._optional, ending = (suffix, "") if needed else (None, f"-{suffix}")
-        self._sources = {name: array.name + ending for name, array in self._lazy.items()}
+        self._optional, self._ending = (suffix, "") if optional else (None, f"-{suffix}")
 
     def collect(self, name: str) -> HighLevelGraph:
         arrays = list(self._lazy.values())
@@ -121,10 +116,6 @@ class _Deferred(Mapping[Any, GraphNode]):
 
     def __len__(self) -> int:
         return len(self._all)
-
-
-def _always(_: Any) -> bool:
-    return True
 
 
 def edges(sizes: Sequence[int]) -> list[int]:

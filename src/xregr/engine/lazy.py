@@ -14,7 +14,7 @@ from dask.highlevelgraph import HighLevelGraph
 from dask.task_spec import Task, TaskRef
 
 from xregr.engine import steps, tasks
-from xregr.engine.bands import in_bands, whole
+from xregr.engine.bands import Building, in_bands, whole
 from xregr.engine.graph import Graph, edges
 from xregr.engine.slab import Region, Slab, extent, slices
 from xregr.stats.core.statistic import Reduction, Statistic, Sweep, Transform
@@ -32,14 +32,37 @@ def piece_size(cells: int, summary_size: int) -> int:
     return min(max(2**23, cells * min(2 * summary_size, 128)), 2**26)
 
 
-def build(statistic: Statistic, slab: Slab) -> dict[str, da.Array]:
-    graph = Graph(slab, tokenize(statistic, dict(slab.arrays), slab.reduced, slab.fills))
+def build(statistics: Sequence[Statistic], slabs: Sequence[Slab]) -> list[dict[str, da.Array]]:
+    """The statistics go through their readings in step, so that each is made once for them all."""
+    token = tokenize(statistics, [(dict(s.arrays), s.reduced, s.fills) for s in slabs])
+    graph, built = Graph(slabs, token), {}
+    building = dict(enumerate(map(partial(_build, graph), statistics, slabs)))
+    while building:
+        waits = []
+        for number, steps_left in list(building.items()):
+            try:
+                waits.append(next(steps_left))
+            except StopIteration as done:
+                built[number] = done.value
+                del building[number]
+        if waits:
+            needed = [graph.add("needed", tasks.needed, sweep, after) for after, sweep in waits]
+            graph.read_again(needed, optional=all(sweep and sweep.needed for _, sweep in waits))
+    shared = graph.collect(f"xregr-{token}")
+    return [
+        _as_arrays(shared, token, number, statistic, *built[number])
+        for number, statistic in enumerate(statistics)
+    ]
+
+
+def _build(graph: Graph, statistic: Statistic, slab: Slab) -> Building[tuple[Any, ...]]:
+    """Gives the tasks that make all outputs for a grid's chunks, that grid, and y's chunks."""
     chunks = _leading_chunks(slab)
     cell_cuts = [slices(edges(sizes)) for sizes in chunks[: -slab.reduced]]
     cells = math.prod(max(sizes) for sizes in chunks[: -slab.reduced])
     if any(sweep.merge is None for sweep in statistic.sweeps):
         sample_cuts = [[slice(0, size)] for size in slab.sample_shape]
-        cell_cuts, results = in_bands(graph, statistic, cell_cuts, chunks)
+        cell_cuts, results = yield from in_bands(graph, statistic, slab, cell_cuts, chunks)
     else:
         size = max((sweep.size for sweep in statistic.sweeps), default=0)
         limit = piece_size(cells, size) // max(cells, 1)
@@ -48,17 +71,10 @@ def build(statistic: Statistic, slab: Slab) -> dict[str, da.Array]:
         sample_cuts = _joined(chunks[-slab.reduced :], limit)
         regions, pieces = (list(itertools.product(*axes)) for axes in (cell_cuts, sample_cuts))
         if len(pieces) == 1:
-            results = [whole(graph, statistic, region + pieces[0]) for region in regions]
+            results = [whole(graph, statistic, slab, region + pieces[0]) for region in regions]
         else:
-            results = _in_pieces(graph, statistic, regions, pieces)
-
-    if isinstance(statistic, Reduction):
-        return _as_arrays(graph, statistic, results, cell_cuts)
-    arrays = _as_arrays(graph, statistic, results, cell_cuts + sample_cuts)
-    return {
-        name: array.rechunk(array.chunks[: -len(chunks)] + chunks, method="tasks")
-        for name, array in arrays.items()
-    }
+            results = yield from _in_pieces(graph, statistic, slab, regions, pieces)
+    return results, cell_cuts + sample_cuts * isinstance(statistic, Transform), chunks
 
 
 def _leading_chunks(slab: Slab) -> tuple[tuple[int, ...], ...]:
@@ -86,19 +102,19 @@ def _joined(chunks: Sequence[Sequence[int]], limit: int) -> list[list[slice]]:
 
 
 def _in_pieces(
-    graph: Graph, statistic: Statistic, regions: list[Region], pieces: list[Region]
-) -> list[TaskRef]:
-    samples = math.prod(graph.slab.sample_shape)
+    graph: Graph, statistic: Statistic, slab: Slab, regions: list[Region], pieces: list[Region]
+) -> Building[list[TaskRef]]:
+    samples = math.prod(slab.sample_shape)
     tilings = [steps.tiling(statistic, extent(region), samples) for region in regions]
     states: list[Any] = [None] * len(regions)
 
     def read(region: Region, piece: Region, halo: tuple[int, int]) -> tuple[tasks.Frame, list[Any]]:
-        widened, margins = graph.slab.widen(piece, halo)
-        return tasks.Frame.of(graph.slab, margins), graph.inputs(region + widened)
+        widened, margins = slab.widen(piece, halo)
+        return tasks.Frame.of(slab, margins), graph.inputs(slab, region + widened)
 
     for number, sweep in enumerate(statistic.sweeps):
         if number:
-            graph.read_again(states, sweep.needed and partial(tasks.needed, sweep))
+            yield list(states), sweep
         for i, (region, tiling) in enumerate(zip(regions, map(tuple, tilings), strict=True)):
             summaries = [
                 graph.add(
@@ -120,7 +136,7 @@ def _in_pieces(
             for region, tiling, state in cells
         ]
     if statistic.sweeps:
-        graph.read_again(states)
+        yield states, None
     halo = (statistic.halo,) * 2
     return [
         graph.add("write", tasks.write, statistic, tiling, state, *read(region, piece, halo))
@@ -148,15 +164,20 @@ def _finished(
 
 
 def _as_arrays(
-    graph: Graph, statistic: Statistic, results: list[TaskRef], grid: list[list[slice]]
+    shared: HighLevelGraph,
+    token: str,
+    number: int,
+    statistic: Statistic,
+    results: list[TaskRef],
+    grid: list[list[slice]],
+    like_y: tuple[tuple[int, ...], ...],
 ) -> dict[str, da.Array]:
-    """One dask array for each output, from the tasks that make all outputs for a grid's chunks."""
-    shared = graph.collect(f"xregr-{graph.token}")
+    """One dask array for each output. A transform's have y's chunks."""
     sizes = [extent(tuple(axis)) or (0,) for axis in grid]
     indices = list(itertools.product(*(range(len(axis)) for axis in grid)))
     arrays = {}
     for name, output in statistic.outputs.items():
-        label = f"{name}-{graph.token}"
+        label = f"{name}-{number}-{token}"
         chunks = (*((size,) for size in output.axes.values()), *sizes)
         if not results:
             arrays[name] = da.empty([sum(axis) for axis in chunks], dtype=output.dtype)
@@ -168,8 +189,10 @@ def _as_arrays(
         }
         layers = HighLevelGraph(
             {**shared.layers, label: layer},
-            {**shared.dependencies, label: {f"xregr-{graph.token}"}},
+            {**shared.dependencies, label: {f"xregr-{token}"}},
         )
         meta = np.empty((0,) * len(chunks), output.dtype)
         arrays[name] = da.Array(layers, label, chunks, meta=meta)
+        if isinstance(statistic, Transform):
+            arrays[name] = arrays[name].rechunk(chunks[: -len(like_y)] + like_y, method="tasks")
     return arrays

@@ -50,8 +50,10 @@ def second_reading(
     # Fusing renames tasks, which would part them from their annotations.
     annotated = bool(_annotated_layers(arrays))
     nodes = dict(takers)
-    for array in arrays if annotated else dask.optimize(*arrays):
-        nodes |= convert_legacy_graph(dict(array.__dask_graph__()))
+    graphs = [array.__dask_graph__() for array in (arrays if annotated else dask.optimize(*arrays))]
+    for layer in {name: own for graph in graphs for name, own in graph.layers.items()}.values():
+        nodes |= layer
+    nodes = convert_legacy_graph(nodes)
     # Data in the graph, and futures, are in memory anyway.
     work = {key for key, node in nodes.items() if isinstance(node, Task | Alias)}
     uses = Counter(key for node in nodes.values() for key in node.dependencies)

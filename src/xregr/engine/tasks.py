@@ -37,8 +37,8 @@ def _each(tiling: Sequence[Any], states: list[Any] | None) -> Any:
     return zip(tiling, states or [None] * len(tiling), strict=True)
 
 
-def needed(sweep: Sweep, states: list[list[Any]]) -> bool:
-    return not all(map(sweep.skips, itertools.chain(*states)))
+def needed(sweep: Sweep | None, states: list[Any]) -> bool:
+    return sweep is None or not all(map(sweep.skips, itertools.chain(*states)))
 
 
 def summarise(

@@ -1,14 +1,12 @@
-"""Runs a verb on each response of a DataArray, Dataset or DataTree, at each lag, in each group."""
+"""Runs a verb on each response of a DataArray, Dataset or DataTree."""
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
-import numpy as np
 import xarray as xr
 
-from xregr.design import groups
 from xregr.inputs.alignment import with_time_named_as
 from xregr.inputs.datasets import (
     NothingToReduce,
@@ -19,69 +17,42 @@ from xregr.inputs.datasets import (
     with_helpers,
 )
 from xregr.inputs.dims import reduced_dims
-from xregr.inputs.options import Data, Options, Predictors, is_integer
-from xregr.inputs.preparation import Inputs, Preparer
-from xregr.inputs.problem import Problem
+from xregr.inputs.options import Data, Options, Predictors
+from xregr.inputs.preparation import Inputs
 from xregr.time.bounds import with_bounds
 
 Result = xr.DataArray | xr.Dataset
-Solve = Callable[[Problem], Result]
 
-#: The attribute that marks the coordinate of a result's groups.
-GROUPING = "grouping"
-MAX_LAGS_BY_GROUPS = 50_000
 #: As x, stands for each response.
 ITSELF: Any = object()
 
 
-def solve_each(
-    solve: Solve,
-    y: Data,
-    x: Predictors | None,
-    options: Options,
-    *,
-    several: bool = False,
-    keep_shape: bool = False,
-    lags_together: bool = False,
+def over_responses(
+    solve: Callable[[Inputs, Options], Result], y: Data, x: Predictors | None, options: Options
 ) -> Any:
-    """`several` lets x be a collection, and `keep_shape` keeps all of y's labels.
-
-    `lags_together` says that `solve` runs one sweep of moments, which lags can then share.
-    """
     if isinstance(y, xr.DataTree):
-        each = partial(
-            solve_each,
-            solve,
-            x=x,
-            options=options,
-            several=several,
-            keep_shape=keep_shape,
-            lags_together=lags_together,
-        )
-        return map_nodes(each, y, keep_rest=keep_shape)
+        each = partial(over_responses, solve, x=x, options=options)
+        return map_nodes(each, y, keep_rest=options.keep_shape)
     if isinstance(y, xr.DataArray):
-        return _solve_one(
-            solve, _inputs(y, y, x, options, several), options, keep_shape, lags_together
-        )
+        return solve(_inputs(y, y, x, options), options)
     if not isinstance(y, xr.Dataset):
         raise TypeError(f"y must be a DataArray, Dataset or DataTree, not {type(y).__name__}.")
 
-    by_name = isinstance(x, xr.Dataset) and not several and len(responses(x)) > 1
+    by_name = isinstance(x, xr.Dataset) and not options.several and len(responses(x)) > 1
     by_area = isinstance(options.weights, str) and options.weights == "area"
     weights = None if by_area else options.weights
     used = _names_in([None if by_name else x, options.given, weights, options.by], y)
     results = {}
     source = with_bounds(y)
-    dims = _dataset_dims(source, x, options, several)
+    dims = _dataset_dims(source, x, options)
     options = _resolved(options, y, dims)
     for name, response in responses(source, () if options.dim is ... else dims, used).items():
         try:
-            inputs = _inputs(source, response, x, options, several)
-            results[name] = _solve_one(solve, inputs, options, keep_shape, lags_together)
+            results[name] = solve(_inputs(source, response, x, options), options)
         except (TypeError, ValueError) as error:
             error.args = (f"Variable {name!r}: {error}",)
             raise
-    in_place = keep_shape and all(isinstance(r, xr.DataArray) for r in results.values())
+    in_place = options.keep_shape and all(isinstance(r, xr.DataArray) for r in results.values())
     return y.assign(results) if in_place else as_named(results, y)
 
 
@@ -107,8 +78,8 @@ def map_nodes(
     return xr.DataTree.from_dict(nodes, name=tree.name)
 
 
-def _dataset_dims(y: xr.Dataset, x: Any, options: Options, several: bool) -> Sequence[Hashable]:
-    by_name = x is ITSELF or (isinstance(x, xr.Dataset) and not several)
+def _dataset_dims(y: xr.Dataset, x: Any, options: Options) -> Sequence[Hashable]:
+    by_name = x is ITSELF or (isinstance(x, xr.Dataset) and not options.several)
     predictors = [] if by_name else list(_collection(x, y, "x").values())
     predictors = [with_time_named_as(y, predictor) for predictor in predictors]
     try:
@@ -140,10 +111,10 @@ def _names_in(arguments: Sequence[Any], y: xr.Dataset) -> set[Hashable]:
     return names
 
 
-def _inputs(source: Result, y: xr.DataArray, x: Any, options: Options, several: bool) -> Inputs:
+def _inputs(source: Result, y: xr.DataArray, x: Any, options: Options) -> Inputs:
     predictors = _collection(y if x is ITSELF else x, source, "x")
     collected = isinstance(x, Mapping | list | tuple)
-    if collected and not several:
+    if collected and not options.several:
         if isinstance(x, xr.Dataset) and y.name in predictors:
             predictors = {y.name: predictors[y.name]}
         if len(predictors) > 1:
@@ -156,7 +127,7 @@ def _inputs(source: Result, y: xr.DataArray, x: Any, options: Options, several: 
     elif weights is not None:
         weights = _one(weights, source, "weights")
     given = _collection(options.given, source, "given")
-    return Inputs(y, predictors, given, weights, collected and several)
+    return Inputs(y, predictors, given, weights, collected and options.several)
 
 
 def _collection(value: Any, source: Result, role: str) -> dict[Hashable, xr.DataArray]:
@@ -188,34 +159,6 @@ def _one(value: Any, source: Result, role: str) -> xr.DataArray:
             f"Label it, as in xr.DataArray(values, coords={{'time': y.time}})."
         )
     return value
-
-
-def _solve_one(
-    solve: Solve, inputs: Inputs, options: Options, keep_shape: bool, lags_together: bool
-) -> Result:
-    preparer = Preparer(inputs, options, keep_shape)
-    attrs = {"long_name": "steps by which x leads y", "units": "1"}
-    if is_integer(options.lag):
-        result = _solve_groups(solve, preparer.at(preparer.lags[0]))
-        return result.assign_coords(lag=((), options.lag, attrs)) if options.lag else result
-    lags = xr.DataArray(np.array(preparer.lags), dims="lag", name="lag", attrs=attrs)
-    if lags_together and (problem := preparer.at_all_lags()):
-        return solve(problem).assign_coords(lag=lags.variable).transpose("lag", ...)
-    return stacked(
-        [_solve_groups(solve, preparer.at(lag), len(lags)) for lag in preparer.lags], lags
-    )
-
-
-def _solve_groups(solve: Solve, problem: Problem, lags: int = 1) -> Result:
-    if problem.options.by is None:
-        return solve(problem)
-    labels, parts = groups.split(problem, problem.options.by)
-    if lags * len(parts) > MAX_LAGS_BY_GROUPS:
-        raise ValueError(
-            f"{lags:,} lags in each of {len(parts):,} groups are past the limit of "
-            f"{MAX_LAGS_BY_GROUPS:,} fits in one call. Take fewer lags at a time."
-        )
-    return stacked([solve(part) for part in parts], labels.assign_attrs({GROUPING: "by"}))
 
 
 def stacked(results: Sequence[Any], labels: xr.DataArray) -> Any:

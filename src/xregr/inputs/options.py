@@ -1,17 +1,19 @@
-"""The options that verbs share, checked once."""
+"""The options that shape a problem, and the checks of single values."""
 
 import math
 import numbers
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 import xarray as xr
 
 from xregr.inputs.dims import Dims
-from xregr.stats.core.harmonics import MOST_HARMONICS
 
 Data = xr.DataArray | xr.Dataset | xr.DataTree
+#: What a verb with several outputs gives, and what one with a single output takes and gives.
+Table = xr.Dataset | xr.DataTree
+Alike = TypeVar("Alike", xr.DataArray, xr.Dataset, xr.DataTree)
 #: An array, or the name of a variable or coordinate of y.
 Predictor = xr.DataArray | xr.Dataset | str
 Predictors = Predictor | Mapping[Any, xr.DataArray | str] | Sequence[xr.DataArray | str]
@@ -26,58 +28,69 @@ Noise = xr.DataArray | xr.Dataset | None
 Alternative = Literal["two-sided", "less", "greater"]
 Per = Literal["day", "year", "decade", "century"]
 
-MOST_DEGREE = 30
-_SWITCHES = {"centered", "intercept", "keep_mean", "median", "mode", "paired", "replicates"}
+MOST_MAXLAGS = 100_000
 
 
 @dataclass(frozen=True)
 class Options:
     dim: Dims = None
-    given: Predictors | None = None
+    match: Match = "auto"
     weights: Weights = None
     min_count: float | None = None
-    seasonal: Seasonal = False
+    reference: Any = None
+
     lag: Lag = 0
     by: By = None
     window: int | None = None
-    match: Match = "auto"
+
+    given: Predictors | None = None
+    degree: int = 1
+    detrend: int = 0
+    intercept: bool = True
+    seasonal: Seasonal = False
     harmonics: int | None = None
-    #: Whether each pooled series has its own level and cycle.
     within: bool = False
+    standardize: bool | str = False
+    keep_mean: bool = False
+    per: Per = "year"
+    origin: Any = None
+
+    #: These two are None for a verb that has no errors, or no interval.
+    errors: ErrorMethod | None = None
+    alternative: Alternative | None = None
+    level: float = 0.95
+    maxlags: int | None = None
     noise: Noise = None
-    #: Whether the predictor is time.
+
+    #: The verb sets the rest. Whether the predictor is time; whether x may be a collection;
+    #: whether the result has all of y's labels; whether one sweep of moments is all that it
+    #: needs, which lags can then share; and what in it, if anything, has no mean over a season.
     trend: bool = False
+    several: bool = False
+    keep_shape: bool = False
+    lags_together: bool = False
+    discrete: str = ""
 
     @classmethod
-    def of(cls, arguments: Mapping[str, Any], **fixed: Any) -> "Options":
-        """Those among a verb's ``locals()``. Any left as None go by whether it is a `trend`."""
-        given = {f.name: arguments[f.name] for f in fields(cls) if f.name in arguments} | fixed
-        for name in _SWITCHES.intersection(arguments):
-            require_choice(name, arguments[name], (True, False))
-        trend = given.get("trend", False)
-        if trend and not (is_integer(lag := given.get("lag", 0)) and lag == 0):
-            raise ValueError("lag shifts x, and a trend has none. Pass x, or drop lag.")
+    def of(cls, arguments: Mapping[str, Any]) -> "Options":
+        """Those among a verb's arguments. It is a trend if its x is None."""
+        given = {name: arguments[name] for name in _NAMES if name in arguments}
+        trend = given.setdefault("trend", arguments.get("x", ...) is None)
         for name, default in (("seasonal", trend and "auto"), ("within", trend)):
             if given.get(name) is None:
                 given[name] = default
         return cls(**given)
 
     def __post_init__(self) -> None:
-        require_choice("within", self.within, (True, False))
-        if self.harmonics is not None:
-            require_integer("harmonics", self.harmonics, least=0, most=MOST_HARMONICS)
-            if not self.seasonal:
-                raise ValueError("harmonics shapes the seasonal cycle. Pass seasonal=True with it.")
-        require_choice("seasonal", self.seasonal, (True, False, "auto"))
-        require_choice("match", self.match, ("auto", "labels"))
-        if self.window is not None:
-            require_integer("window", self.window, least=2)
-        count = self.min_count
-        fraction = isinstance(count, numbers.Real) and 0 < float(count) <= 1
-        if not (count is None or fraction or (is_integer(count) and count >= 0)):
-            raise ValueError(
-                f"min_count must be a number of samples or a fraction up to 1, not {count!r}."
-            )
+        if self.trend and not (is_integer(self.lag) and self.lag == 0):
+            raise ValueError("lag shifts x, and a trend has none. Pass x, or drop lag.")
+        if self.harmonics is not None and not self.seasonal:
+            raise ValueError("harmonics shapes the seasonal cycle. Pass seasonal=True with it.")
+        if self.window and self.degree > 1:
+            raise ValueError("window fits straight lines only. Drop either window or degree.")
+
+
+_NAMES = [field.name for field in fields(Options)]
 
 
 def is_integer(value: Any) -> bool:
@@ -99,12 +112,6 @@ def require_integer(name: str, value: Any, least: int, most: float = math.inf) -
 def require_fraction(name: str, value: Any) -> None:
     if not (isinstance(value, numbers.Real) and 0 < float(value) < 1):
         raise ValueError(f"{name} must lie between 0 and 1, not {value!r}.")
-
-
-def require_degree(name: str, value: Any, least: int = 0) -> None:
-    """Of a polynomial. For one to remove, True means a line."""
-    degree = int(value) if isinstance(value, bool) and not least else value
-    require_integer(name, degree, least, MOST_DEGREE)
 
 
 def require_number(name: str, value: Any) -> None:

@@ -34,12 +34,17 @@ class Inputs:
     weights: xr.DataArray | str | None
     several: bool = False
 
+    @property
+    def lazy(self) -> bool:
+        arrays = [self.y, *self.predictors.values(), *self.given.values(), self.weights]
+        return any(getattr(array, "chunks", None) for array in arrays)
+
 
 class Preparer:
     """Gives the problem at any lag: on the labels that the inputs share, or on all of y's."""
 
-    def __init__(self, inputs: Inputs, options: Options, keep_shape: bool) -> None:
-        self._inputs, self._options, self._keep_shape = inputs, options, keep_shape
+    def __init__(self, inputs: Inputs, options: Options) -> None:
+        self._inputs, self._options = inputs, options
         self.lags = listed_lags(options.lag)
         y, self._count = inputs.y, len(inputs.predictors)
         named = [(name, data, "x") for name, data in inputs.predictors.items()]
@@ -100,7 +105,7 @@ class Preparer:
         return replace(self._on(pairings, kept), predictors=(shifted,), lagged=True)
 
     def _overlap(self, pairings: Sequence[Pairing]) -> Mapping[Hashable, Any]:
-        return {} if self._keep_shape else alignment.overlap(pairings, spanning=self._dims)
+        return {} if self._options.keep_shape else alignment.overlap(pairings, spanning=self._dims)
 
     def _on(self, pairings: Sequence[Pairing], kept: Mapping[Hashable, Any]) -> Problem:
         inputs, count, time = self._inputs, self._count, self._time

@@ -81,6 +81,12 @@ class Problem:
         return self.predictors[0]
 
     @property
+    def float_dtype(self) -> np.dtype[Any]:
+        """For a result in y's place."""
+        dtype = self.y.values.dtype
+        return np.dtype(np.float32 if dtype.kind == "f" and dtype.itemsize <= 4 else np.float64)
+
+    @property
     def inputs(self) -> list[Input]:
         return [self.y, *self.predictors, *self.given, *([self.weights] if self.weights else [])]
 
@@ -111,6 +117,22 @@ class Problem:
                 f"A trend needs dates or numbers along {dim!r}, not labels like {labels[0]!r}."
             )
         return numbered(dim, labels)
+
+    @cached_property
+    def frame(self) -> TimeAxis:
+        """The axis of one fit: the record's, or a window's."""
+        return self.axis.evenly(self.options.window) if self.options.window else self.axis
+
+    @cached_property
+    def calendar_steps(self) -> Array:
+        """Along the frame. A window's count from 0."""
+        steps = self.frame.steps if self.options.window else self.axis.calendar_steps
+        return steps - (steps.min() >> 48 << 48)  # Floats must hold them exactly.
+
+    @property
+    def pooled(self) -> dict[Hashable, int]:
+        """The sizes of the dimensions that are reduced along with time."""
+        return {d: self.sizes[d] for d in self.dims if self.time and d != self.time.dim}
 
     @property
     def samples(self) -> int:

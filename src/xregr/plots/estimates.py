@@ -14,11 +14,12 @@ from xregr.inputs.units import power, ratio, units_of
 from xregr.inputs.values import without_storage
 from xregr.plots import text
 from xregr.results.reading import by_response
+from xregr.results.schema import ROLE, SEVERAL
+from xregr.results.stored import StoredModel, role_of
 from xregr.verbs.significance import significant
 
 #: What a result's p-value and interval are about: the first of these that it has.
 _TESTED = ("slope", "rvalue", "difference", "x_intercept", "predicted", "statistic")
-_SIGNED = ("slope", "rvalue", "tau", "difference", "correlation", "covariance", "trend")
 MOST_PANELS = 36
 
 
@@ -35,9 +36,7 @@ class Panel:
     def signed(self) -> bool:
         """Whether zero is the natural centre of the values."""
         values = self.data["value"]
-        subject = self.title.partition(" of ")[0].split()
-        named = any(word.endswith(_SIGNED) for word in subject)
-        return named or bool((values < 0).any() and (values > 0).any())
+        return values.attrs[ROLE] == "estimate" or bool((values < 0).any() and (values > 0).any())
 
     @property
     def level(self) -> float:
@@ -110,10 +109,13 @@ def _picked(own: xr.Dataset, statistic: str | None) -> xr.Dataset:
         companions = ["pvalue"]
     kept = {name: own[name] for name in companions if name in own and own[name].dims == values.dims}
     value = values.copy(data=item.masked().astype(float).data)
-    value.attrs = without_storage(item.attrs) | {"long_name": text.title_of(values)}
+    value.attrs = without_storage(item.attrs) | {
+        "long_name": text.title_of(values),
+        ROLE: role_of(values),
+    }
     response_units = units_of(own["intercept"].attrs) if "intercept" in own else None
     per_term = values.name in ("slope", "stderr", "ci_low", "ci_high")
-    raw = per_term and "standardized" not in value.attrs["long_name"]
+    raw = per_term and "slope" in own and not StoredModel.of(own).standardized
     attrs = own.attrs | {"response_units": response_units if raw else None}
     return xr.Dataset({"value": value, **kept}, attrs=attrs)
 
@@ -127,8 +129,7 @@ def _by_unit(data: xr.Dataset) -> Iterator[Panel]:
         degree = int(part["degree"]) if "degree" in part.coords else 1
         if "predictor" in part.coords:
             name = str(part["predictor"].item())
-            general = "its predictors"
-            title = title.replace(general, name) if general in title else f"{title}: {name}"
+            title = title.replace(SEVERAL, name) if SEVERAL in title else f"{title}: {name}"
         if "degree" in part.coords:
             title = f"{title}, degree {degree}"
         per = part["predictor_units"].item() if "predictor_units" in part.coords else None

@@ -27,7 +27,7 @@ from xregr.plots.points import CROWDED, draw_points, ring
 from xregr.plots.samples import check_options, gather
 from xregr.stats.core.statistic import Array
 from xregr.verbs.prediction import predict
-from xregr.verbs.table import required
+from xregr.verbs.table import VERBS
 
 Interval = Literal["confidence", "prediction"] | None
 _OF_ANY_FIT = ("method", "degree", "weights", "seasonal", "errors", "maxlags", "level", "match")
@@ -90,8 +90,9 @@ def scatter(
     pyplot()
     check_options("scatter", options, (*_OF_ANY_FIT, "intercept", "lag"))
     require_choice("interval", interval, ("confidence", "prediction", None))
+    VERBS["fit"].check({"x": x})
     lag = options.get("lag", 0)
-    line = Line(gather(y, required(x), dim, variable, options), options)
+    line = Line(gather(y, x, dim, variable, options), options)
     samples, reach = line.samples, _reach(extend)
     replicates = line.replicates(n_resamples, seed)
     across = line.x_without_cycle()

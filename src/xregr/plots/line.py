@@ -37,7 +37,7 @@ class Line:
         self.takes_cycle_from_x = samples.seasonal and self.straight
 
     def at(self, x: Array) -> Array:
-        return predict(self.result, xr.DataArray(x, dims="point")).values
+        return np.asarray(predict(self.result, xr.DataArray(x, dims="point")))
 
     @cached_property
     def residuals(self) -> Array:

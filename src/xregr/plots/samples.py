@@ -1,15 +1,16 @@
 """One series with its predictors, read once, as a fit sees them."""
 
-from collections.abc import Collection, Hashable, Mapping
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 import xarray as xr
 
-from xregr.design.clock import against_time
 from xregr.design.plan import Plan
-from xregr.inputs.containers import solve_each
+from xregr.design.selections import over_selections
+from xregr.inputs.containers import over_responses
 from xregr.inputs.datasets import named_variable, responses
 from xregr.inputs.dims import Dims
 from xregr.inputs.options import Data, Options, is_integer
@@ -17,6 +18,7 @@ from xregr.inputs.problem import Input, Problem
 from xregr.plots.estimates import chosen, require_plain
 from xregr.plots.positions import Positions
 from xregr.stats.core.statistic import Array
+from xregr.verbs.table import VERBS
 
 
 @dataclass(frozen=True)
@@ -65,17 +67,13 @@ def gather(
     weights, lag = options.pop("weights", None), options.pop("lag", 0)
     if not is_integer(lag):
         raise ValueError("This plot shows one lag. For several, call plot.lags() on a result.")
-    asked = {"seasonal": options.pop("seasonal", None), "lag": lag}
-    seasonal = Options.of(asked, trend=x is None).seasonal
-    posed = Options(
-        dim,
-        None,
-        _looked_up(weights, data),
-        None,
-        seasonal,
-        lag,
-        match=options.pop("match", "auto"),
-    )
+    asked: dict[str, Any] = {
+        name: options.pop(name) for name in ("seasonal", "match") if name in options
+    }
+    asked |= {"per": options.pop("per", "year")} if x is None else {}
+    VERBS["trend"].check(asked)
+    asked |= {"dim": dim, "x": x, "weights": _looked_up(weights, data), "lag": lag}
+    posed = Options.of(asked | {"several": several})
     if isinstance(data, xr.Dataset):
         names = [item for item in (*_listed(x), weights) if isinstance(item, str)]
         y = chosen(responses(data, excluded=names), variable, "variable")
@@ -83,14 +81,12 @@ def gather(
         y = data
     found = []
 
-    def solve(problem: Problem) -> xr.DataArray:
-        _require_one_series(problem)
-        if x is None:
-            problem, _ = against_time(problem, options.pop("per", "year"))
-        found.append(_read(problem))
-        return found[0].y
+    def solve(problems: Sequence[Problem]) -> list[Any]:
+        _require_one_series(problems[0])
+        found.append(_read(Plan.of(problems[0])))
+        return [found[0].y]
 
-    solve_each(solve, y, _looked_up(x, data), posed, several=several)
+    over_responses(partial(over_selections, solve), y, _looked_up(x, data), posed)
     return found[0]
 
 
@@ -121,8 +117,8 @@ def _require_one_series(problem: Problem) -> None:
         )
 
 
-def _read(problem: Problem) -> Samples:
-    model, template = Plan(problem).model, problem.template
+def _read(plan: Plan) -> Samples:
+    problem, template = plan.problem, plan.problem.template
     loaded = xr.Dataset({i: item.masked() for i, item in enumerate(problem.inputs)}).compute()
     arrays = [v.set_dims(problem.sizes).values.astype(float) for v in loaded.variables.values()]
     counts = ~np.isnan(arrays).any(axis=0) & (arrays[-1] != 0 if problem.weights else True)
@@ -144,8 +140,7 @@ def _read(problem: Problem) -> Samples:
 
     y, *others = map(labelled, problem.inputs, arrays)
     weights = others.pop() if problem.weights else None
-    seasonal = bool(model.groups or model.harmonics)
-    return Samples(y, {x.name: x for x in others}, weights, seasonal, _order(problem, y))
+    return Samples(y, {x.name: x for x in others}, weights, bool(plan.cycle), _order(problem, y))
 
 
 def _order(problem: Problem, y: xr.DataArray) -> Positions:

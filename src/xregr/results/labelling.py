@@ -1,76 +1,142 @@
-"""Results as labelled arrays, each with its own name and units."""
+"""A statistic's outputs as labelled arrays, each with its own role, title and units."""
 
 import re
 from collections.abc import Hashable, Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 import xarray as xr
 
+from xregr.design.plan import Plan
 from xregr.inputs.datasets import FLAGS
 from xregr.inputs.problem import Problem
 from xregr.inputs.storage import STORAGE_ATTRS
 from xregr.inputs.weights import AREAS
+from xregr.results.schema import ROLE, SCHEMA, SEVERAL, UNITS, Meaning, Units
+from xregr.results.stored import StoredModel
+from xregr.stats.core.statistic import Statistic
 
 #: Attributes that would mislabel, mask or corrupt values that have changed.
-_NOT_INHERITED = {"standard_name", "actual_range", "unpacked_valid_range", *STORAGE_ATTRS, *FLAGS}
-
-#: ``(long_name, units)``, and perhaps more attributes.
-Description = tuple[str, str] | tuple[str, str, Mapping[str, Any]]
-
-
-def float_dtype(problem: Problem) -> np.dtype[Any]:
-    """For a result in y's place."""
-    dtype = problem.y.values.dtype
-    return np.dtype(np.float32 if dtype.kind == "f" and dtype.itemsize <= 4 else np.float64)
+_NOT_INHERITED = {
+    "standard_name",
+    "actual_range",
+    "unpacked_valid_range",
+    ROLE,
+    *STORAGE_ATTRS,
+    *FLAGS,
+}
 
 
-def as_dataset(
-    problem: Problem,
-    results: Mapping[str, xr.Variable],
-    descriptions: Mapping[str, Description],
-    attrs: Mapping[str, Any] | None = None,
-    coords: Mapping[Hashable, Any] | None = None,
-) -> xr.Dataset:
-    """The results on the problem's coordinates, and any `coords` for their own dimensions."""
-    for name, variable in results.items():
-        variable.attrs = _attrs(problem, descriptions[name])
-    dims = {dim for variable in results.values() for dim in variable.dims}
-    shared = _coordinates(problem, dims, [*results, *(coords or {})])
-    return xr.Dataset(results, shared.assign(coords) if coords else shared, attrs)
+@dataclass(frozen=True)
+class Job:
+    """A statistic, and how to speak of its outputs. One alone becomes a DataArray.
 
-
-def as_array(problem: Problem, result: xr.Variable, description: Description) -> xr.DataArray:
-    result.attrs = _attrs(problem, description)
-    return xr.DataArray(result, _coordinates(problem, set(result.dims), []), name=problem.name)
-
-
-def in_place_of_y(
-    problem: Problem, result: xr.Variable, long_name: str, on_scale: bool = False
-) -> xr.DataArray:
-    """A changed y, with those of its attributes that still hold.
-
-    It is a difference, unless it keeps its mean and so stays `on_scale`.
+    The first output is the `subject`, with these `units`. One named "y" is y, changed.
     """
-    kept: dict[Any, Any] = {
-        name: value for name, value in problem.y.attrs.items() if name not in _NOT_INHERITED
+
+    statistic: Statistic
+    subject: str = ""
+    units: str = "1"
+    #: Outputs that the schema lacks, or that mean something else here.
+    meanings: Mapping[str, Meaning] = field(default_factory=dict)
+    #: What the result records of its method, besides the errors and the test.
+    attrs: Mapping[str, Any] = field(default_factory=dict)
+    #: For the outputs' own axes.
+    coords: Mapping[Hashable, Any] = field(default_factory=dict)
+    #: If the slopes predict a function of y: its name, and what it makes of {y}.
+    link: tuple[str, str] = ("identity", "{y}")
+
+
+def regression_job(plan: Plan, statistic: Statistic, **more: Any) -> Job:
+    """For a statistic whose first output is the slope."""
+    subject = "trend of {y}" if plan.clock else "slope of {y} on {x}"
+    subject, units = {
+        False: (subject, "y/x"),
+        True: (f"standardized {subject}", "1"),
+        "x": (f"{subject} per standard deviation", "y"),
+    }[plan.problem.options.standardize]
+    return Job(statistic, subject, units, **more)
+
+
+def labelled(plan: Plan, job: Job, results: Mapping[str, xr.Variable]) -> xr.DataArray | xr.Dataset:
+    problem, options, first = plan.problem, plan.problem.options, next(iter(results))
+    words, units = _words(plan, job), _units(plan, job)
+    method = plan.errors.attrs if options.errors else {}
+    if options.alternative:
+        method = method | {"alternative": plan.test.alternative, "level": plan.test.level}
+    method = method | dict(job.attrs)
+    own = {first: Meaning("estimate", "{subject}", job.units)} if job.subject else {}
+    meanings = SCHEMA | own | dict(job.meanings)
+    mapping = {name: problem.y.attrs[name] for name in ["grid_mapping"] if name in problem.y.attrs}
+    for name, variable in results.items():
+        role, title, rule, tested = meanings[name]
+        variable.attrs = {
+            "long_name": title.format_map(words),
+            "units": UNITS[job.units if rule == "estimate" else rule](units),
+            ROLE: role,
+            **mapping,
+            **(method if tested else {}),
+        }
+
+    coords = dict(job.coords)
+    if first == "y":
+        results["y"].attrs = _inherited(problem, results["y"].attrs)
+    if first == "slope":
+        coords |= _model_coordinates(plan)
+        x = (None, None) if problem.several else (str(problem.x.name), problem.x.units)
+        results["slope"].attrs |= StoredModel(
+            words["y"], bool(options.intercept), job.link[0], bool(options.standardize), *x
+        ).attrs
+    shared = _coordinates(problem, results, coords)
+    if len(results) == 1:
+        return xr.DataArray(results[first], shared, name=problem.name)
+    return xr.Dataset(results, shared, method)
+
+
+def _words(plan: Plan, job: Job) -> dict[str, str]:
+    problem = plan.problem
+    words = {
+        "y": job.link[1].format(y=problem.y.title),
+        "x": SEVERAL if problem.several else problem.x.title if problem.predictors else "",
+        "zero": "the origin" if plan.clock else "x = 0",
+        "interval": f"the {100 * plan.test.level:g}% interval",
     }
-    kept |= {"long_name": long_name, "units": problem.y.units}
-    if "units_metadata" in kept and not on_scale:
-        kept["units_metadata"] = re.sub(
-            r"(temperature:\s*)\w+", r"\1difference", str(kept["units_metadata"])
-        )
-    return as_array(problem, result, (long_name, problem.y.units, kept))
+    return words | {"subject": job.subject.format_map(words)}
 
 
-def _attrs(problem: Problem, description: Description) -> dict[Any, Any]:
-    attrs = {"long_name": description[0], "units": description[1]}
-    if "grid_mapping" in problem.y.attrs:
-        attrs["grid_mapping"] = problem.y.attrs["grid_mapping"]
-    return attrs | dict(*description[2:])
+def _units(plan: Plan, job: Job) -> Units:
+    problem = plan.problem
+    # One variable has one unit, so slopes that differ in theirs are "per unit of the predictor".
+    alike = problem.options.degree == 1 and len({item.units for item in problem.predictors}) == 1
+    y = problem.y.units if job.link[0] == "identity" else "1"
+    return Units(y, problem.x.units if alike else "1", plan.clock.span_units if plan.clock else "1")
 
 
-def _coordinates(problem: Problem, dims: set[Hashable], taken: list[Any]) -> xr.Coordinates:
-    coords, taken = problem.coords, [*taken, AREAS]
+def _model_coordinates(plan: Plan) -> dict[Hashable, Any]:
+    problem, coords = plan.problem, dict[Hashable, Any]()
+    if problem.several:
+        coords["predictor"] = [item.name for item in problem.predictors]
+        coords["predictor_units"] = ("predictor", [item.units for item in problem.predictors])
+    if problem.options.degree > 1:
+        coords["degree"] = np.arange(1, problem.options.degree + 1)
+    return coords | ({"origin": plan.clock.origin} if plan.clock else {})
+
+
+def _inherited(problem: Problem, own: Mapping[Hashable, Any]) -> dict[Hashable, Any]:
+    """Those of y's attributes that still hold. Unless it keeps its mean, it is a difference."""
+    kept = {k: v for k, v in {**problem.y.attrs, **own}.items() if k not in _NOT_INHERITED}
+    if "units_metadata" in kept and not problem.options.keep_mean:
+        marks = str(kept["units_metadata"])
+        kept["units_metadata"] = re.sub(r"(temperature:\s*)\w+", r"\1difference", marks)
+    return kept
+
+
+def _coordinates(
+    problem: Problem, results: Mapping[str, xr.Variable], own: Mapping[Hashable, Any]
+) -> xr.Coordinates:
+    coords, taken = problem.coords, {*(results if len(results) > 1 else ()), *own, AREAS}
+    dims = {dim for variable in results.values() for dim in variable.dims}
     gone = [n for n, c in coords.variables.items() if n in taken or not dims.issuperset(c.dims)]
-    return (coords.drop_vars(gone) if gone else coords).coords
+    kept = (coords.drop_vars(gone) if gone else coords).coords
+    return kept.assign(own) if own else kept

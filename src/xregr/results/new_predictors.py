@@ -10,6 +10,7 @@ from xregr.design.groups import SEASONS
 from xregr.inputs import alignment
 from xregr.inputs.containers import stacked
 from xregr.inputs.problem import Input
+from xregr.results.stored import StoredModel
 from xregr.time.axis import time_axis
 from xregr.time.bounds import with_bounds
 from xregr.time.dims import has_dates, time_dim
@@ -21,8 +22,8 @@ def predictor_values(fit: xr.Dataset, x: Any) -> xr.DataArray:
     several = "predictor" in fit.slope.dims
     if several:
         names = list(fit.indexes["predictor"])
-    elif "predictor" in fit.slope.attrs:
-        names = [fit.slope.attrs["predictor"]]
+    elif (name := StoredModel.of(fit).predictor) is not None:
+        names = [name]
     else:
         raise ValueError("predict needs the whole fit, with all of its predictors.")
     if isinstance(x, xr.Dataset):

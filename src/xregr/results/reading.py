@@ -5,14 +5,13 @@ from typing import Any
 
 import xarray as xr
 
-from xregr.inputs.containers import GROUPING, as_named, map_nodes
+from xregr.design.selections import GROUPING
+from xregr.inputs.containers import as_named, map_nodes
 from xregr.inputs.options import Data
+from xregr.results.stored import current
 from xregr.time.axis import MIDPOINT
 from xregr.time.bounds import with_bounds
 from xregr.time.dims import is_time
-
-#: The layout of a saved fit. A change to it needs a migration in `_current`.
-FORMAT = 1
 
 
 def by_response(result: xr.Dataset) -> dict[Hashable, xr.Dataset]:
@@ -22,17 +21,10 @@ def by_response(result: xr.Dataset) -> dict[Hashable, xr.Dataset]:
         if "response" in variable.attrs and "statistic" in variable.attrs:
             names.setdefault(variable.attrs["response"], {})[name] = variable.attrs["statistic"]
     if not names:
-        return {None: _current(result)}
+        return {None: current(result)}
     return {
-        response: _current(result[list(own)].rename_vars(own)) for response, own in names.items()
+        response: current(result[list(own)].rename_vars(own)) for response, own in names.items()
     }
-
-
-def _current(fit: xr.Dataset) -> xr.Dataset:
-    version = fit.variables["slope"].attrs.get("xregr_format", FORMAT) if "slope" in fit else FORMAT
-    if version > FORMAT:
-        raise ValueError(f"This result has format {version}, from a newer xregr. Upgrade xregr.")
-    return fit
 
 
 def each_result(verb: Callable[[xr.Dataset], Any], result: Data) -> Any:

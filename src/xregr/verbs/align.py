@@ -10,20 +10,22 @@ from xregr.inputs import alignment
 from xregr.inputs.datasets import responses, with_helpers
 from xregr.inputs.dims import Dims, reduced_dims
 from xregr.inputs.grids import require_same_places
-from xregr.inputs.options import Match, require_choice
+from xregr.inputs.options import Match
 from xregr.inputs.problem import Input
 from xregr.inputs.values import without_storage
 from xregr.time.axis import MIDPOINT, time_axis
 from xregr.time.dims import time_dim
-from xregr.verbs.table import documented
+from xregr.verbs.table import Method, verb
+
+__all__ = ["align"]
 
 _Record = xr.DataArray | xr.Dataset
 
 
-@documented
+@verb
 def align(
     y: _Record, *others: _Record, dim: Dims = None, drop: bool = True, match: Match = "auto"
-) -> tuple[Any, ...]:
+) -> tuple[_Record, ...]:
     """Put records on y's labels where they overlap, each NaN wherever any of them is.
 
     The other verbs do this for themselves. It is for handing records to other tools.
@@ -43,8 +45,15 @@ def align(
     -------
     tuple
         y and the others. The joint mask broadcasts them against each other.
+
+    Examples
+    --------
+    >>> soi = xr.load_dataset("sample_data/soi_darwin.nc").soi
+    >>> weather = xr.load_dataset("sample_data/seattle_weather.nc")
+    >>> rain, index = weather.precipitation.resample(time="MS").sum().regr.align(soi)
+    >>> rain.sizes == index.sizes
+    True
     """
-    require_choice("match", match, ("auto", "labels"))
     records = [y, *others]
     if not all(isinstance(record, xr.DataArray | xr.Dataset) for record in records):
         raise TypeError(
@@ -117,3 +126,7 @@ def _relabelled(array: xr.DataArray, values: xr.Variable, coords: xr.Dataset) ->
     }
     shared = coords.drop_vars([name for name, c in coords.variables.items() if not c.ndim])
     return xr.DataArray(values, shared.assign_coords(scalars).coords, name=array.name)
+
+
+class Methods:
+    align = Method(align)

@@ -1,43 +1,37 @@
 """Covariance and correlation."""
 
-from typing import Any
-
-import xarray as xr
+from typing import Literal
 
 from xregr.design.plan import Plan
-from xregr.inputs.containers import solve_each
 from xregr.inputs.dims import Dims
 from xregr.inputs.options import (
+    Alike,
     Alternative,
     By,
     Data,
     ErrorMethod,
     Lag,
     Match,
-    Options,
     Predictor,
     Predictors,
     Seasonal,
+    Table,
     Weights,
-    require_choice,
-    require_degree,
-    require_integer,
 )
-from xregr.inputs.problem import Problem
-from xregr.inputs.units import product
-from xregr.results.labelling import as_array, as_dataset
-from xregr.results.schema import describe_test, test_attrs
+from xregr.results.labelling import Job
 from xregr.stats.models import correlation
-from xregr.verbs.robust import rank_correlation, refuse_unsupported
-from xregr.verbs.table import checked_test, documented, required
+from xregr.stats.models.rank_correlation import RankCorrelation
+from xregr.verbs.analysis import analyse
+from xregr.verbs.table import Method, tabular, verb
 
-#: Each method, and how a long name speaks of it.
-_METHODS = {"pearson": "", "spearman": "Spearman ", "kendall": "Kendall "}
+__all__ = ["corr", "corr_detrended", "corr_test", "cov"]
+
+Coefficient = Literal["pearson", "spearman", "kendall"]
 
 
-@documented
+@verb
 def cov(
-    y: Data,
+    y: Alike,
     x: Predictor,
     dim: Dims = None,
     *,
@@ -51,7 +45,7 @@ def cov(
     by: By = None,
     window: int | None = None,
     match: Match = "auto",
-) -> Any:
+) -> Alike:
     """Covariance, over the samples that both variables have.
 
     Parameters
@@ -63,31 +57,27 @@ def cov(
     Returns
     -------
     DataArray
+
+    Examples
+    --------
+    >>> weather = xr.load_dataset("sample_data/seattle_weather.nc")
+    >>> round(float(weather.temp_max.regr.cov(weather.temp_min)), 1)
+    32.3
     """
-    require_integer("ddof", ddof, least=0)
 
-    def solve(problem: Problem) -> xr.DataArray:
-        plan = Plan(problem)
-        result = plan.run(correlation.covariance(plan.model, ddof))["cov"]
-        units = product(problem.y.units, problem.x.units)
-        return as_array(problem, result, (f"covariance of {_pair(problem)}", units))
+    def job(plan: Plan) -> Job:
+        return Job(correlation.covariance(plan.model, ddof), "covariance of {y} with {x}", "y x")
 
-    return solve_each(
-        solve,
-        y,
-        required(x),
-        Options.of(locals()),
-        lags_together=True,
-    )
+    return analyse(job, locals(), lags_together=True)
 
 
-@documented
+@verb
 def corr(
-    y: Data,
+    y: Alike,
     x: Predictor,
     dim: Dims = None,
     *,
-    method: str = "pearson",
+    method: Coefficient = "pearson",
     detrend: int = 0,
     given: Predictors | None = None,
     centered: bool = True,
@@ -100,7 +90,7 @@ def corr(
     by: By = None,
     window: int | None = None,
     match: Match = "auto",
-) -> Any:
+) -> Alike:
     """Correlation, over the samples that both variables have.
 
     Two records that each have a seasonal cycle correlate through it. Pass ``seasonal=True`` to
@@ -119,37 +109,32 @@ def corr(
     Returns
     -------
     DataArray
+
+    Examples
+    --------
+    >>> weather = xr.load_dataset("sample_data/seattle_weather.nc")
+    >>> round(float(weather.temp_max.regr.corr(weather.temp_min, seasonal=True)), 2)
+    0.54
     """
-    require_choice("method", method, _METHODS)
-    refuse_unsupported(method, weights=weights, centered=centered, given=given)
-    require_degree("detrend", detrend)
 
-    def solve(problem: Problem) -> xr.DataArray:
-        plan = Plan(problem, detrend=detrend, intercept=centered)
-        if method == "pearson":
-            statistic = correlation.pearson(plan.model)
-        else:
-            statistic = rank_correlation(plan, method).coefficient()
-        result = plan.run(statistic)["rvalue"]
-        return as_array(problem, result, (_title(problem, method, detrend), "1"))
+    def job(plan: Plan) -> Job:
+        ranks = method != "pearson" and _of_ranks(plan, method)
+        return Job(
+            ranks.coefficient() if ranks else correlation.pearson(plan.model),
+            _subject(plan, method),
+        )
 
-    return solve_each(
-        solve,
-        y,
-        required(x),
-        Options.of(locals()),
-        lags_together=method == "pearson",
-    )
+    return analyse(job, locals(), intercept=centered, lags_together=method == "pearson")
 
 
-@documented
+@verb
 def corr_detrended(
-    y: Data,
+    y: Alike,
     x: Predictor,
     dim: Dims = None,
     *,
     degree: int = 1,
-    method: str = "pearson",
+    method: Coefficient = "pearson",
     given: Predictors | None = None,
     weights: Weights = None,
     min_count: float | None = None,
@@ -160,7 +145,7 @@ def corr_detrended(
     by: By = None,
     window: int | None = None,
     match: Match = "auto",
-) -> Any:
+) -> Alike:
     """Correlation after removing both trends, each fitted on the shared valid samples.
 
     Parameters
@@ -173,22 +158,24 @@ def corr_detrended(
     Returns
     -------
     DataArray
+
+    Examples
+    --------
+    >>> weather = xr.load_dataset("sample_data/seattle_weather.nc")
+    >>> round(float(weather.temp_max.regr.corr_detrended(weather.wind, seasonal=True)), 2)
+    -0.02
     """
-    require_degree("degree", degree, least=1)
-    return corr(
-        y, x, dim, method=method, detrend=degree, given=given, weights=weights,
-        min_count=min_count, seasonal=seasonal, harmonics=harmonics, within=within, lag=lag,
-        by=by, window=window, match=match,
-    )  # fmt: skip
+    arguments = dict(locals())
+    return corr(detrend=arguments.pop("degree"), **arguments)
 
 
-@documented
+@tabular
 def corr_test(
     y: Data,
     x: Predictor,
     dim: Dims = None,
     *,
-    method: str = "pearson",
+    method: Coefficient = "pearson",
     detrend: int = 0,
     given: Predictors | None = None,
     centered: bool = True,
@@ -205,7 +192,7 @@ def corr_test(
     alternative: Alternative = "two-sided",
     level: float = 0.95,
     match: Match = "auto",
-) -> Any:
+) -> Table:
     """Correlation with its p-value and interval, allowing for serial correlation.
 
     Parameters
@@ -220,36 +207,41 @@ def corr_test(
     Returns
     -------
     Dataset
-        ``rvalue statistic pvalue ci_low ci_high n n_eff``
+        ``rvalue statistic pvalue ci_low ci_high n n_eff dof``
+
+    Examples
+    --------
+    >>> weather = xr.load_dataset("sample_data/seattle_weather.nc")
+    >>> test = weather.precipitation.regr.corr_test(weather.wind, seasonal=True)
+    >>> bool(test.pvalue < 0.01)
+    True
     """
-    require_choice("method", method, _METHODS)
-    refuse_unsupported(method, weights=weights, centered=centered, given=given)
-    require_degree("detrend", detrend)
-    test = checked_test(alternative, level)
 
-    def solve(problem: Problem) -> xr.Dataset:
-        plan = Plan(problem, detrend=detrend, intercept=centered)
-        chosen = plan.errors(errors, maxlags)
+    def job(plan: Plan) -> Job:
         if method == "pearson":
-            results = plan.run(correlation.pearson_test(plan.model, chosen, test))
+            statistic = correlation.pearson_test(plan.model, plan.errors, plan.test)
         else:
-            results = plan.run(rank_correlation(plan, method).tested(chosen, test))
-        title, attrs = _title(problem, method, detrend), test_attrs(chosen, test)
-        descriptions = {"rvalue": (title, "1"), **describe_test(title, "1", attrs)}
-        return as_dataset(problem, results, descriptions, attrs)
+            statistic = _of_ranks(plan, method).tested(plan.errors, plan.test)
+        return Job(statistic, _subject(plan, method))
 
-    return solve_each(
-        solve,
-        y,
-        required(x),
-        Options.of(locals()),
-    )
+    return analyse(job, locals(), intercept=centered)
 
 
-def _pair(problem: Problem) -> str:
-    return f"{problem.y.title} with {problem.x.title}"
+def _of_ranks(plan: Plan, method: str) -> RankCorrelation:
+    return RankCorrelation(method, plan.model, len(plan.problem.given))
 
 
-def _title(problem: Problem, method: str, detrend: int) -> str:
-    kind = f"{'detrended ' * bool(detrend)}{'partial ' * bool(problem.given)}{_METHODS[method]}"
-    return f"{kind}correlation of {_pair(problem)}"
+def _subject(plan: Plan, method: str) -> str:
+    words = {
+        "detrended ": plan.problem.options.detrend,
+        "partial ": plan.problem.given,
+        f"{method.title()} ": method != "pearson",
+    }
+    return "".join(word for word, holds in words.items() if holds) + "correlation of {y} with {x}"
+
+
+class Methods:
+    cov = Method(cov)
+    corr = Method(corr)
+    corr_detrended = Method(corr_detrended)
+    corr_test = Method(corr_test)

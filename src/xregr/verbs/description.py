@@ -4,21 +4,31 @@ from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
-import xarray as xr
 
 from xregr.design.plan import Plan
-from xregr.inputs.containers import solve_each
 from xregr.inputs.dims import Dims
-from xregr.inputs.options import By, Data, Options, require_integer
-from xregr.inputs.problem import Problem
-from xregr.inputs.units import power
-from xregr.results.labelling import Description, as_dataset
+from xregr.inputs.options import By, Data, Table
+from xregr.results.labelling import Job
+from xregr.results.schema import Meaning
 from xregr.stats.models.description import Summary
-from xregr.verbs.model_options import COUNTS
-from xregr.verbs.table import documented
+from xregr.verbs.analysis import analyse
+from xregr.verbs.table import Method, tabular
+
+__all__ = ["describe"]
+
+_MEANINGS = {
+    **{
+        name: Meaning("measure", f"{name} of {{y}}", "y")
+        for name in ("mean", "minimum", "maximum", "median", "quantiles", "mode")
+    },
+    "variance": Meaning("measure", "variance of {y}", "y2"),
+    "std": Meaning("measure", "standard deviation of {y}", "y"),
+    "skewness": Meaning("measure", "skewness of {y}"),
+    "kurtosis": Meaning("measure", "excess kurtosis of {y}"),
+}
 
 
-@documented
+@tabular
 def describe(
     y: Data,
     dim: Dims = None,
@@ -30,7 +40,7 @@ def describe(
     min_count: float | None = None,
     by: By = None,
     window: int | None = None,
-) -> Any:
+) -> Table:
     """Each cell's count, moments and extremes, in one pass, as ``scipy.stats.describe`` has them.
 
     Parameters
@@ -52,29 +62,25 @@ def describe(
     Dataset
         ``n mean variance std skewness kurtosis minimum maximum``. The kurtosis is the excess over
         a normal distribution's.
+
+    Examples
+    --------
+    >>> weather = xr.load_dataset("sample_data/seattle_weather.nc")
+    >>> weather.temp_max.regr.describe().n.item()
+    1461
     """
-    require_integer("ddof", ddof, least=0)
     fractions = () if quantiles is None else _fractions(quantiles)
     labels = ("quantile", list(fractions), {"long_name": "fraction of samples below", "units": "1"})
 
-    def solve(problem: Problem) -> xr.Dataset:
-        summary = Summary(ddof, problem.min_count or 1, median, fractions, mode)
-        title, units = problem.y.title, problem.y.units
-        in_place = ("mean", "minimum", "maximum", "median", "quantiles", "mode")
-        descriptions: dict[str, Description] = {
-            **{name: (f"{name} of {title}", units) for name in in_place},
-            "variance": (f"variance of {title}", power(units, 2)),
-            "std": (f"standard deviation of {title}", units),
-            "skewness": (f"skewness of {title}", "1"),
-            "kurtosis": (f"excess kurtosis of {title}", "1"),
-            **COUNTS,
-        }
-        results = Plan(problem).run(summary.reduction())
-        return as_dataset(
-            problem, results, descriptions, coords={"quantile": labels} if fractions else None
+    def job(plan: Plan) -> Job:
+        summary = Summary(ddof, plan.problem.min_count or 1, median, fractions, mode)
+        return Job(
+            summary.reduction(),
+            meanings=_MEANINGS,
+            coords={"quantile": labels} if fractions else {},
         )
 
-    return solve_each(solve, y, None, Options.of(locals()))
+    return analyse(job, locals())
 
 
 def _fractions(quantiles: Any) -> tuple[float, ...]:
@@ -88,3 +94,7 @@ def _fractions(quantiles: Any) -> tuple[float, ...]:
             f"quantiles must be fractions from 0 to 1, such as 0.9, not {quantiles!r}."
         )
     return tuple(map(float, values))
+
+
+class Methods:
+    describe = Method(describe)

@@ -1,13 +1,8 @@
 """Models beyond least squares: penalised and logistic fits, and the Bayes factor."""
 
-from dataclasses import replace
-from typing import Any
+from functools import partial
 
-import xarray as xr
-
-from xregr.design.clock import against_time
 from xregr.design.plan import Plan
-from xregr.inputs.containers import solve_each
 from xregr.inputs.dims import Dims
 from xregr.inputs.options import (
     Alternative,
@@ -17,32 +12,24 @@ from xregr.inputs.options import (
     ErrorMethod,
     Lag,
     Match,
-    Options,
     Per,
     Predictors,
     Seasonal,
+    Table,
     Weights,
-    require_degree,
 )
-from xregr.inputs.problem import Problem
-from xregr.results.labelling import Description, as_dataset
-from xregr.results.schema import test_attrs
+from xregr.results.labelling import Job, regression_job
+from xregr.results.schema import Meaning
 from xregr.stats.models import bayes, penalised
 from xregr.stats.models.logistic import logistic as logistic_reduction
 from xregr.stats.models.regression import Regression
-from xregr.verbs.fit_results import labelled_fit, slope_axes
-from xregr.verbs.model_options import (
-    COUNTS,
-    or_time,
-    refuse_season_means,
-    refuse_trend_options,
-    require_block_errors,
-    require_positive,
-)
-from xregr.verbs.table import checked_test, documented, required
+from xregr.verbs.analysis import analyse
+from xregr.verbs.table import Method, tabular
+
+__all__ = ["bayes_factor", "lasso", "logistic", "ridge"]
 
 
-@documented
+@tabular
 def ridge(
     y: Data,
     x: Predictors,
@@ -58,7 +45,7 @@ def ridge(
     by: By = None,
     window: int | None = None,
     match: Match = "auto",
-) -> Any:
+) -> Table:
     """Least squares with slopes shrunk towards 0, which steadies them where predictors are alike.
 
     Parameters
@@ -74,12 +61,18 @@ def ridge(
     -------
     Dataset
         ``slope intercept r2 rmse n``, for `predict`. Shrunken slopes have no p-values.
+
+    Examples
+    --------
+    >>> weather = xr.load_dataset("sample_data/seattle_weather.nc")
+    >>> fit = weather.temp_max.regr.ridge(weather[["temp_min", "wind"]], strength=100)
+    >>> fit.slope.values.round(2).tolist()
+    [1.27, -0.5]
     """
-    options = Options.of(locals())
-    return _penalised("ridge", y, x, options, strength, intercept)
+    return analyse(partial(_penalised, "ridge", strength), locals(), several=True)
 
 
-@documented
+@tabular
 def lasso(
     y: Data,
     x: Predictors,
@@ -95,7 +88,7 @@ def lasso(
     by: By = None,
     window: int | None = None,
     match: Match = "auto",
-) -> Any:
+) -> Table:
     """Least squares with a penalty that sets the slopes of weak predictors to exactly 0.
 
     Parameters
@@ -111,27 +104,18 @@ def lasso(
     -------
     Dataset
         As `ridge`.
+
+    Examples
+    --------
+    >>> weather = xr.load_dataset("sample_data/seattle_weather.nc")
+    >>> fit = weather.temp_max.regr.lasso(weather[["temp_min", "wind"]], strength=1)
+    >>> fit.slope.values.round(2).tolist()
+    [1.24, -0.04]
     """
-    options = Options.of(locals())
-    return _penalised("lasso", y, x, options, strength, intercept)
+    return analyse(partial(_penalised, "lasso", strength), locals(), several=True)
 
 
-def _penalised(
-    method: str, y: Data, x: Predictors, options: Options, strength: float, intercept: bool
-) -> Any:
-    require_positive("strength", strength)
-    solver = {"ridge": penalised.ridge_slopes, "lasso": penalised.lasso_slopes}[method]
-
-    def solve(problem: Problem) -> xr.Dataset:
-        plan = Plan(problem, intercept=intercept)
-        results = plan.run(penalised.penalised(plan.model, solver, strength, slope_axes(problem)))
-        attrs = {"method": method, "strength": strength}
-        return labelled_fit(problem, results, attrs, intercept=intercept)
-
-    return solve_each(solve, y, required(x), options, several=True)
-
-
-@documented
+@tabular
 def logistic(
     y: Data,
     x: Predictors | None = None,
@@ -146,11 +130,12 @@ def logistic(
     within: bool | None = None,
     lag: Lag = 0,
     by: By = None,
+    window: int | None = None,
     errors: BlockErrorMethod = "auto",
     alternative: Alternative = "two-sided",
     level: float = 0.95,
     match: Match = "auto",
-) -> Any:
+) -> Table:
     """Fit the log-odds of a yes-or-no response, such as frost days, by maximum likelihood.
 
     A cell whose predictors separate yes from no, or that has only one of them, gives NaN.
@@ -161,12 +146,6 @@ def logistic(
         Booleans, or 0 and 1 with NaN for gaps.
     x : DataArray, str, or a Dataset, dict or list of them, optional
         The predictors. By default time, from the first step.
-    per : {"day", "year", "decade", "century"}
-        Without x, the slope's unit of time.
-    degree : int
-        Above 1, the log-odds are a polynomial, and slopes have a ``degree`` dimension.
-    seasonal : bool or "auto", optional
-        Give the log-odds a seasonal cycle. By default only a trend has one, as in `trend`.
     errors : {"auto", "long-memory", "iid"}
         "auto" allows for serial correlation along time. "iid" gives the classical Wald test.
 
@@ -176,35 +155,27 @@ def logistic(
         ``slope stderr statistic pvalue ci_low ci_high intercept intercept_stderr
         intercept_pvalue n n_eff dof`` in log-odds, and what `predict` needs to give probabilities.
         With a seasonal cycle there is no one intercept, so only the slopes are reported.
+
+    Examples
+    --------
+    >>> weather = xr.load_dataset("sample_data/seattle_weather.nc")
+    >>> frost = (weather.temp_min < 0).regr.logistic(weather.temp_max)
+    >>> round(float(frost.regr.predict(5.0)), 2)
+    0.48
     """
-    require_degree("degree", degree, least=1)
-    require_block_errors(errors)
-    refuse_trend_options(x, per)
-    test = checked_test(alternative, level)
 
-    def solve(problem: Problem) -> xr.Dataset:
-        refuse_season_means(problem, "a yes or no")
-        clock = None
-        if x is None:
-            problem, clock = against_time(problem, per)
-        plan = Plan(problem, degree=degree)
-        chosen = plan.errors(errors)
-        regression = Regression(plan.model, chosen, test, slope_axes(problem, degree))
-        results = plan.run(logistic_reduction(regression))
-        attrs = test_attrs(chosen, test) | {"method": "logistic"}
-        fit = labelled_fit(_as_log_odds(problem), results, attrs, clock=clock, degree=degree)
-        fit["slope"].attrs["link"] = "logit"
-        return fit
+    def job(plan: Plan) -> Job:
+        statistic = logistic_reduction(
+            Regression(plan.model, plan.errors, plan.test, plan.slope_axes)
+        )
+        return regression_job(
+            plan, statistic, attrs={"method": "logistic"}, link=("logit", "log-odds of {y}")
+        )
 
-    return solve_each(solve, y, x, Options.of(locals(), trend=x is None), several=True)
+    return analyse(job, locals(), several=True, discrete="a yes or no")
 
 
-def _as_log_odds(problem: Problem) -> Problem:
-    attrs = {**problem.y.attrs, "long_name": f"log-odds of {problem.y.title}", "units": "1"}
-    return replace(problem, y=replace(problem.y, attrs=attrs))
-
-
-@documented
+@tabular
 def bayes_factor(
     y: Data,
     x: Predictors | None = None,
@@ -223,7 +194,7 @@ def bayes_factor(
     errors: ErrorMethod = "auto",
     maxlags: int | None = None,
     match: Match = "auto",
-) -> Any:
+) -> Table:
     """How many times better a linear model explains y than no relation does.
 
     The slopes have Zellner's g-prior, worth one sample: ``g = n_eff``. Unlike a p-value, a factor
@@ -233,33 +204,40 @@ def bayes_factor(
     ----------
     x : DataArray, str, or a Dataset, dict or list of them, optional
         The predictors, which are judged together. By default time.
-    degree : int
-        Of the polynomial in each predictor.
-    seasonal : bool or "auto", optional
-        Give both models a seasonal cycle. By default only a trend has one, as in `trend`.
 
     Returns
     -------
     Dataset
-        ``bayes_factor log10_bayes_factor r2 n_eff n``. The logarithm stays finite where the factor
-        overflows.
+        ``bayes_factor log10_bayes_factor r2 n_eff dof n``. The logarithm stays finite where the
+        factor overflows.
+
+    Examples
+    --------
+    >>> weather = xr.load_dataset("sample_data/seattle_weather.nc")
+    >>> bool(weather.precipitation.regr.bayes_factor(weather.wind).bayes_factor > 150)
+    True
     """
-    require_degree("degree", degree, least=1)
 
-    def solve(problem: Problem) -> xr.Dataset:
-        plan = Plan(or_time(problem), degree=degree)
-        chosen = plan.errors(errors, maxlags)
-        attrs = chosen.attrs | {"prior": "Zellner's g-prior with g = n_eff"}
-        subject = f"Bayes factor of the model of {problem.y.title} against no relation"
-        descriptions: dict[str, Description] = {
-            "bayes_factor": (subject, "1", attrs),
-            "log10_bayes_factor": (f"log10 of the {subject}", "1", attrs),
-            "r2": ("fraction of variance explained", "1"),
-            **COUNTS,
+    def job(plan: Plan) -> Job:
+        subject = "Bayes factor of the model of {y} against no relation"
+        meanings = {
+            "bayes_factor": Meaning("measure", subject, tested=True),
+            "log10_bayes_factor": Meaning("measure", f"log10 of the {subject}", tested=True),
         }
-        return as_dataset(
-            problem, plan.run(bayes.bayes_factor(plan.model, chosen)), descriptions, attrs
-        )
+        attrs = {"prior": "Zellner's g-prior with g = n_eff"}
+        return Job(bayes.bayes_factor(plan.model, plan.errors), meanings=meanings, attrs=attrs)
 
-    options = Options.of(locals(), trend=x is None)
-    return solve_each(solve, y, x, options, several=True)
+    return analyse(job, locals(), several=True)
+
+
+def _penalised(method: str, strength: float, plan: Plan) -> Job:
+    solver = {"ridge": penalised.ridge_slopes, "lasso": penalised.lasso_slopes}[method]
+    statistic = penalised.penalised(plan.model, solver, strength, plan.slope_axes)
+    return regression_job(plan, statistic, attrs={"method": method, "strength": strength})
+
+
+class Methods:
+    ridge = Method(ridge)
+    lasso = Method(lasso)
+    logistic = Method(logistic)
+    bayes_factor = Method(bayes_factor)

@@ -7,22 +7,24 @@ import numpy as np
 import xarray as xr
 from scipy import special
 
-from xregr.design.execution import elementwise
-from xregr.inputs.options import Data, require_choice
-from xregr.inputs.quantities import on_plain_coordinates
+from xregr.design.apply import elementwise
+from xregr.inputs.options import Data, Table
 from xregr.results.new_predictors import for_own_months, on_labels_of, predictor_values
 from xregr.results.new_times import since_origin
 from xregr.results.reading import each_result, require
+from xregr.results.stored import StoredModel
 from xregr.stats.core import polynomials
 from xregr.stats.core.inference import Test
 from xregr.stats.models import prediction
 from xregr.time.axis import MIDPOINT
-from xregr.verbs.table import checked_test
+from xregr.verbs.table import Method, verb
+
+__all__ = ["predict", "x_intercept"]
 
 _FOR_INTERVALS = ["x_mean", "y_mean", "y_mean_stderr", "y_mean_dof", "mean_slope_cov", "dof"]
 
 
-@on_plain_coordinates
+@verb
 def predict(
     result: Data,
     x: Any,
@@ -30,7 +32,7 @@ def predict(
     interval: Literal["confidence", "prediction"] | None = None,
     level: float | None = None,
     offset: Any = 0,
-) -> Any:
+) -> Data:
     """Evaluate a fit or a trend, in or out of sample.
 
     After ``seasonal=True`` this is the annual-mean line, and after ``given=`` the line with
@@ -54,13 +56,18 @@ def predict(
     Returns
     -------
     DataArray, or with an interval a Dataset of ``predicted ci_low ci_high``
+
+    Examples
+    --------
+    >>> tas = xr.load_dataset("sample_data/a1b_air_temperature.nc").tas[:, 18, 24]
+    >>> round(float(tas.regr.trend().regr.predict(2100)), 1)
+    291.9
     """
-    require_choice("interval", interval, (None, "confidence", "prediction"))
     if isinstance(x, xr.DataTree):
         raise TypeError("x must be one record, not a DataTree. Choose a node: x[path].dataset.")
 
     def evaluate(fit: xr.Dataset) -> xr.DataArray | xr.Dataset:
-        logit = "slope" in fit and fit.slope.attrs.get("link") == "logit"
+        logit = "slope" in fit and StoredModel.of(fit).link == "logit"
         if logit and "intercept" not in fit:
             raise ValueError(
                 "A logistic fit with a seasonal cycle has no single curve. Refit with "
@@ -70,9 +77,7 @@ def predict(
         values = _values(fit, x, offset)
         fit, values = (_chunked_like(x, data) for data in (for_own_months(fit, values), values))
         terms = _terms(fit, values.drop_vars(MIDPOINT, errors="ignore"))
-        name = (
-            fit.intercept.attrs.get("long_name", "y").removeprefix("fitted ").rpartition(" at ")[0]
-        )
+        name = StoredModel.of(fit).response_title
         units = "1" if logit else fit.intercept.attrs.get("units", "1")
 
         def labelled(line: xr.DataArray, long_name: str) -> xr.DataArray:
@@ -104,7 +109,8 @@ def predict(
     return each_result(evaluate, result)
 
 
-def x_intercept(result: Data, *, level: float | None = None) -> Any:
+@verb
+def x_intercept(result: Data, *, level: float | None = None) -> Table:
     """Where a fitted line crosses 0, with Fieller's interval.
 
     In a Gregory regression of the energy imbalance on the warming, this is the warming at
@@ -121,6 +127,13 @@ def x_intercept(result: Data, *, level: float | None = None) -> Any:
     -------
     Dataset
         ``x_intercept ci_low ci_high``. The interval is infinite where the slope may be 0.
+
+    Examples
+    --------
+    >>> weather = xr.load_dataset("sample_data/seattle_weather.nc")
+    >>> fit = weather.temp_min.regr.fit(weather.temp_max)
+    >>> round(float(fit.regr.x_intercept().x_intercept), 1)
+    2.7
     """
 
     def solve(fit: xr.Dataset) -> xr.Dataset:
@@ -154,12 +167,12 @@ def _described(values: xr.DataArray, long_name: str, units: str) -> xr.DataArray
 
 def _test(fit: xr.Dataset, level: float | None) -> Test:
     own = fit.y_mean_stderr.attrs.get("level", 0.95) if "y_mean_stderr" in fit else 0.95
-    return checked_test("two-sided", own if level is None else level)
+    return Test("two-sided", float(own if level is None else level))
 
 
 def _values(fit: xr.Dataset, x: Any, offset: Any) -> xr.DataArray:
     if "origin" in fit.coords:
-        dim = fit.slope.attrs.get("predictor", "time")
+        dim = StoredModel.of(fit).predictor or "time"
         elapsed = since_origin(fit["origin"], dim, x, offset)
         # Running trends have dates of their own.
         return on_labels_of(fit.slope, elapsed) if dim in fit.slope.dims else elapsed
@@ -191,7 +204,7 @@ def _terms(fit: xr.Dataset, values: xr.DataArray) -> xr.DataArray:
     """The columns of the model at these values."""
     if "degree" not in _term_dims(fit):
         return values
-    has_intercept = bool(fit.slope.attrs.get("has_intercept", 1))
+    has_intercept = StoredModel.of(fit).has_intercept
     basis = polynomials.basis(
         values, fit.basis_centre, fit.basis_gain, fit.sizes["degree"], has_intercept
     )
@@ -229,3 +242,8 @@ def _reach(fit: xr.Dataset, terms: xr.DataArray, interval: str, test: Test) -> x
         values.min(dims) if dims else values for values in (fit.dof, fit.get("n_eff", fit.dof))
     )
     return elementwise(partial(prediction.half_width, test), *variances, fit.y_mean_dof, *counts)
+
+
+class Methods:
+    predict = Method(predict)
+    x_intercept = Method(x_intercept)

@@ -1,33 +1,22 @@
 """y with its trend, its seasonal cycle or other variables taken out."""
 
+from functools import partial
 from typing import Any
 
-import xarray as xr
-
-from xregr.design.clock import against_time
 from xregr.design.plan import Plan
-from xregr.design.reference import within_period
-from xregr.inputs.containers import solve_each
 from xregr.inputs.dims import Dims
-from xregr.inputs.options import (
-    Data,
-    Lag,
-    Match,
-    Options,
-    Predictors,
-    Seasonal,
-    Weights,
-    require_degree,
-)
-from xregr.inputs.problem import Problem
-from xregr.results.labelling import float_dtype, in_place_of_y
+from xregr.inputs.options import Alike, Lag, Match, Predictors, Seasonal, Weights
+from xregr.results.labelling import Job
 from xregr.stats.models import removal
-from xregr.verbs.table import documented, required
+from xregr.verbs.analysis import analyse
+from xregr.verbs.table import Method, verb
+
+__all__ = ["anomalies", "detrend", "residuals"]
 
 
-@documented
+@verb
 def detrend(
-    y: Data,
+    y: Alike,
     dim: Dims = None,
     *,
     degree: int = 1,
@@ -38,7 +27,7 @@ def detrend(
     harmonics: int | None = None,
     within: bool = True,
     match: Match = "auto",
-) -> Any:
+) -> Alike:
     """y less the line or polynomial that `trend` finds. The seasonal cycle stays.
 
     Parameters
@@ -52,23 +41,24 @@ def detrend(
     -------
     DataArray
         With y's shape, chunks and float dtype.
+
+    Examples
+    --------
+    >>> tas = xr.load_dataset("sample_data/a1b_air_temperature.nc").tas[:, 18, 24]
+    >>> bool(abs(tas.regr.detrend().regr.trend().slope) < 1e-6)
+    True
     """
-    require_degree("degree", degree, least=1)
 
-    def solve(problem: Problem) -> xr.DataArray:
-        plan = Plan(against_time(problem)[0], degree=degree)
-        result = plan.run(removal.without_regressors(plan.model, float_dtype(problem), keep_mean))
-        return in_place_of_y(
-            problem, result["y"], f"detrended {problem.y.title}", on_scale=keep_mean
-        )
+    def job(plan: Plan) -> Job:
+        statistic = removal.without_regressors(plan.model, plan.problem.float_dtype, keep_mean)
+        return Job(statistic, "detrended {y}", "y")
 
-    options = Options.of(locals(), trend=True)
-    return solve_each(solve, y, None, options, keep_shape=True)
+    return analyse(job, locals(), trend=True, keep_shape=True)
 
 
-@documented
+@verb
 def anomalies(
-    y: Data,
+    y: Alike,
     dim: Dims = None,
     *,
     detrend: int = 0,
@@ -77,7 +67,7 @@ def anomalies(
     weights: Weights = None,
     min_count: float | None = None,
     match: Match = "auto",
-) -> Any:
+) -> Alike:
     """y less its seasonal cycle: calendar-month means, or harmonics on finer steps.
 
     Parameters
@@ -91,27 +81,27 @@ def anomalies(
     -------
     DataArray
         With y's shape, chunks and float dtype.
+
+    Examples
+    --------
+    >>> weather = xr.load_dataset("sample_data/seattle_weather.nc")
+    >>> round(float(weather.temp_max.regr.anomalies().std()), 1)
+    3.5
     """
-    require_degree("detrend", detrend)
-
-    def solve(problem: Problem) -> xr.DataArray:
-        if reference is not None:
-            problem = within_period(problem, reference)
-        plan = Plan(problem, detrend=detrend)
-        result = plan.run(removal.without_fit(plan.model, float_dtype(problem)))
-        return in_place_of_y(problem, result["y"], f"anomaly of {problem.y.title}")
-
-    return solve_each(solve, y, None, Options.of(locals(), seasonal=True), keep_shape=True)
+    return analyse(
+        partial(_without_fit, "anomaly of {y}"), locals(), seasonal=True, keep_shape=True
+    )
 
 
-@documented
+@verb
 def residuals(
-    y: Data,
+    y: Alike,
     x: Predictors,
     dim: Dims = None,
     *,
     intercept: bool = True,
     degree: int = 1,
+    given: Predictors | None = None,
     weights: Weights = None,
     min_count: float | None = None,
     seasonal: Seasonal = False,
@@ -119,15 +109,13 @@ def residuals(
     within: bool = False,
     lag: Lag = 0,
     match: Match = "auto",
-) -> Any:
+) -> Alike:
     """y with x regressed out, and with ``seasonal=True`` its seasonal cycle too.
 
     Parameters
     ----------
     x : DataArray, str, or a Dataset, dict or list of them
         The predictors, as in `fit`.
-    intercept : bool
-        False fits through the origin.
     degree : int
         Of the polynomial in each predictor.
 
@@ -135,13 +123,23 @@ def residuals(
     -------
     DataArray
         With y's shape, chunks and float dtype. NaN where a predictor is missing.
+
+    Examples
+    --------
+    >>> weather = xr.load_dataset("sample_data/seattle_weather.nc")
+    >>> round(float(weather.temp_max.regr.residuals(weather.temp_min).std()), 1)
+    3.5
     """
-    require_degree("degree", degree, least=1)
+    return analyse(
+        partial(_without_fit, "residual of {y}"), locals(), several=True, keep_shape=True
+    )
 
-    def solve(problem: Problem) -> xr.DataArray:
-        plan = Plan(problem, degree=degree, intercept=intercept)
-        result = plan.run(removal.without_fit(plan.model, float_dtype(problem)))
-        return in_place_of_y(problem, result["y"], f"residual of {problem.y.title}")
 
-    options = Options.of(locals())
-    return solve_each(solve, y, required(x), options, several=True, keep_shape=True)
+def _without_fit(subject: str, plan: Plan) -> Job:
+    return Job(removal.without_fit(plan.model, plan.problem.float_dtype), subject, "y")
+
+
+class Methods:
+    detrend = Method(detrend)
+    anomalies = Method(anomalies)
+    residuals = Method(residuals)

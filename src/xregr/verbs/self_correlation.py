@@ -8,19 +8,21 @@ import xarray as xr
 from xregr.inputs.containers import ITSELF, map_nodes
 from xregr.inputs.datasets import responses
 from xregr.inputs.dims import Dims, reduced_dims
-from xregr.inputs.options import By, Data, Lag, Seasonal, Weights
+from xregr.inputs.options import Alike, By, Lag, Seasonal, Weights
 from xregr.inputs.problem import Input
-from xregr.verbs.correlation import corr
-from xregr.verbs.table import documented
+from xregr.verbs.correlation import Coefficient, corr
+from xregr.verbs.table import Method, verb
+
+__all__ = ["autocorr", "corr_matrix"]
 
 
-@documented
+@verb
 def autocorr(
-    y: Data,
+    y: Alike,
     lag: Lag = 1,
     dim: Dims = None,
     *,
-    method: str = "pearson",
+    method: Coefficient = "pearson",
     detrend: int = 0,
     weights: Weights = None,
     min_count: float | None = None,
@@ -29,7 +31,7 @@ def autocorr(
     within: bool = False,
     by: By = None,
     window: int | None = None,
-) -> Any:
+) -> Alike:
     """Correlation of y with itself `lag` steps earlier, over the pairs that exist.
 
     Parameters
@@ -44,19 +46,22 @@ def autocorr(
     Returns
     -------
     DataArray
+
+    Examples
+    --------
+    >>> soi = xr.load_dataset("sample_data/soi_darwin.nc").soi
+    >>> round(float(soi.regr.autocorr(lag=3)), 2)
+    0.39
     """
-    return corr(
-        y, ITSELF, dim, method=method, detrend=detrend, weights=weights, min_count=min_count,
-        seasonal=seasonal, harmonics=harmonics, within=within, lag=lag, by=by, window=window,
-    )  # fmt: skip
+    return corr(x=ITSELF, **locals())
 
 
-@documented
+@verb
 def corr_matrix(
     y: xr.Dataset | xr.DataTree,
     dim: Dims = None,
     *,
-    method: str = "pearson",
+    method: Coefficient = "pearson",
     detrend: int = 0,
     weights: Weights = None,
     min_count: float | None = None,
@@ -66,7 +71,7 @@ def corr_matrix(
     lag: Lag = 0,
     by: By = None,
     window: int | None = None,
-) -> Any:
+) -> xr.DataArray | xr.DataTree:
     """The correlation of every variable with every other, each pair over its shared samples.
 
     Parameters
@@ -84,6 +89,12 @@ def corr_matrix(
     -------
     DataArray
         With the dimensions ``variable`` and ``other``.
+
+    Examples
+    --------
+    >>> weather = xr.load_dataset("sample_data/seattle_weather.nc")
+    >>> round(float(weather.regr.corr_matrix().sel(variable="wind", other="precipitation")), 2)
+    0.33
     """
 
     def matrix(dataset: xr.Dataset) -> xr.DataArray:
@@ -115,3 +126,8 @@ def corr_matrix(
 
 def _along(dim: Dims, together: xr.DataArray) -> Dims:
     return [d for d in together.dims if d != "variable"] if dim is ... else dim
+
+
+class Methods:
+    autocorr = Method(autocorr)
+    corr_matrix = Method(corr_matrix)

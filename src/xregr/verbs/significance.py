@@ -5,19 +5,24 @@ from typing import Any
 
 import xarray as xr
 
-from xregr.design.execution import apply
+from xregr.design.apply import apply
 from xregr.inputs.dims import Dims, reduced_dims
-from xregr.inputs.options import Data, require_fraction
+from xregr.inputs.options import Alike
 from xregr.results.reading import each_result, field_dims, require
+from xregr.results.stored import role_of
 from xregr.stats.core.statistic import Array
 from xregr.stats.hypotheses import false_discoveries
+from xregr.verbs.table import Method, verb
 
-_ESTIMATE = re.compile(r"([\w'-]+ )*?(correlation|covariance|slope|trend)( of |$)")
+__all__ = ["significant"]
+
+#: Arithmetic keeps attributes, so p-values worked out from a result go by what they are called.
 _PROBABILITY = re.compile(r"\bp[-_ ]?val|probab|signific", re.IGNORECASE)
 _ADVICE = "Use the whole result of a test such as corr_test, trend or fit, or its pvalue."
 
 
-def significant(result: Data, alpha: float = 0.05, *, fdr: bool = True, dim: Dims = None) -> Any:
+@verb
+def significant(result: Alike, alpha: float = 0.05, *, fdr: bool = True, dim: Dims = None) -> Alike:
     """Where a result is significant, with the false discovery rate controlled over the field.
 
     This is Benjamini and Hochberg's procedure, as Wilks (2016) recommends. Cells without a
@@ -38,8 +43,13 @@ def significant(result: Data, alpha: float = 0.05, *, fdr: bool = True, dim: Dim
     -------
     DataArray of bool
         For a Dataset's results, a Dataset of ``{variable}_significant``.
+
+    Examples
+    --------
+    >>> tas = xr.load_dataset("sample_data/a1b_air_temperature.nc").tas
+    >>> tas.regr.trend().regr.significant().sum().item()
+    1813
     """
-    require_fraction("alpha", alpha)
 
     def mask(pvalue: xr.DataArray) -> xr.DataArray:
         dims = field_dims(pvalue) if dim is None else reduced_dims(dim, pvalue)
@@ -67,7 +77,9 @@ def significant(result: Data, alpha: float = 0.05, *, fdr: bool = True, dim: Dim
 def _checked(pvalue: xr.DataArray) -> xr.DataArray:
     """A correlation taken for a p-value would mark the weakest cells, and all negative ones."""
     title = str(pvalue.attrs.get("long_name", ""))
-    if _ESTIMATE.match(title) and not _PROBABILITY.search(f"{title} {pvalue.name}"):
+    if role_of(pvalue) not in (None, "pvalue") and not _PROBABILITY.search(
+        f"{title} {pvalue.name}"
+    ):
         raise ValueError(f"significant needs p-values, not the {title}. {_ADVICE}")
     if pvalue.chunks is None:
         _require_probabilities(pvalue.values)
@@ -79,3 +91,7 @@ def _require_probabilities(values: Array) -> Array:
     if ((values < 0) | (values > 1)).any():
         raise ValueError(f"significant needs p-values, which lie from 0 to 1. {_ADVICE}")
     return values
+
+
+class Methods:
+    significant = Method(significant)

@@ -8,12 +8,14 @@ import xarray as xr
 
 from xregr.inputs.options import Data
 from xregr.results.reading import by_response, field_dims
+from xregr.results.stored import role_of
 from xregr.verbs.significance import significant
+from xregr.verbs.table import Method, verb
 
-#: What only `predict` needs.
-_BOOKKEEPING = ("x_mean", "y_mean", "mean_slope_cov", "residual_std", "basis_", "cycle_")
+__all__ = ["summary"]
 
 
+@verb
 def summary(result: Data) -> pd.DataFrame:
     """A result as a table. This computes a lazy result.
 
@@ -28,6 +30,12 @@ def summary(result: Data) -> pd.DataFrame:
         A row for each statistic, and for each of its lags, groups or predictors. A series shows
         the value. A field shows the number of valid cells and the range of their values, and
         under "significant" the mean is the share of them that `significant` marks.
+
+    Examples
+    --------
+    >>> tas = xr.load_dataset("sample_data/a1b_air_temperature.nc").tas[:, 18, 24]
+    >>> "pvalue" in tas.regr.trend().regr.summary().to_string()
+    True
     """
     if isinstance(result, xr.DataTree):
         nodes = {node.path: node.to_dataset() for node in result.subtree if node.data_vars}
@@ -42,9 +50,7 @@ def _table(result: xr.Dataset) -> pd.DataFrame:
     shown = {
         name: values
         for name, values in result.data_vars.items()
-        if "units" in values.attrs
-        and not str(name).startswith(_BOOKKEEPING)
-        and "resample" not in values.dims
+        if "units" in values.attrs and role_of(values) not in ("model", "replicates")
     }
     if not shown:
         raise ValueError("summary needs the result of a verb such as trend, fit or corr_test.")
@@ -72,3 +78,7 @@ def _spread(values: np.ndarray) -> dict[str, float]:
             name: measure(valid) if valid.size else np.nan for name, measure in measures.items()
         }
     return {"cells": valid.size, **spread}
+
+
+class Methods:
+    summary = Method(summary)

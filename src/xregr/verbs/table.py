@@ -1,89 +1,132 @@
-"""The shared options' documentation and checks, written once for all verbs."""
+"""The table of verbs. A verb's signature is its row: the options it takes, and their choices."""
 
+import functools
 import inspect
 import re
-from collections.abc import Callable
-from typing import TypeVar
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from types import MethodType, UnionType
+from typing import (
+    Any,
+    Concatenate,
+    Generic,
+    Literal,
+    ParamSpec,
+    Protocol,
+    TypeVar,
+    Union,
+    cast,
+    get_args,
+    get_origin,
+    overload,
+)
 
-from xregr.inputs.options import require_choice, require_fraction
+import xarray as xr
+
+from xregr.inputs.options import Table, require_choice
 from xregr.inputs.quantities import on_plain_coordinates
-from xregr.stats.core.inference import Test
+from xregr.verbs import options
 
-_Value = TypeVar("_Value")
-_Function = TypeVar("_Function", bound=Callable[..., object])
+_Arguments = ParamSpec("_Arguments")
+_Result = TypeVar("_Result")
+_Function = TypeVar("_Function", bound=Callable[..., Any])
 
-_SHARED = """
-y : DataArray, Dataset or DataTree
-    The response. Each numeric variable that has `dim` is one.
-x : DataArray or str
-    The other variable, a series or a field, or the name of one in `y`.
-dim : str, list of str or ..., optional
-    What to reduce. By default time, or else the only shared dimension.
-given : DataArray, str, or a Dataset, dict or list of them, optional
-    Variables to hold fixed, by fitting them with the rest.
-weights : DataArray, str or "area", optional
-    Precision weights. Their scale changes nothing, and 0 drops a sample.
-min_count : int or float, optional
-    The fewest valid samples a cell needs, or a fraction of the record, group or window. By
-    default one more than the parameters fitted, or a full window.
-seasonal : bool or "auto"
-    Fit the seasonal cycle with the rest: calendar-month means, or harmonics on finer steps, for
-    each time of day. "auto" does so on sub-annual data that covers two years.
-harmonics : int, optional
-    The number of annual harmonics in the cycle. By default three, or on monthly steps the means.
-within : bool
-    Give each series that `dim` pools with time its own level and cycle. A trend does so
-    by default.
-noise : DataArray or Dataset, optional
-    Unforced records on y's grid, such as a control run or members less their mean. The errors
-    are then the scatter of the same fit over its segments.
-lag : int or sequence of int
-    Time steps by which x leads y. A sequence adds a ``lag`` dimension.
-by : "month", "season", str, DataArray or grouper, optional
-    Give a result for each group. "season" uses the means of complete seasons.
-window : int, optional
-    Give a result for the centred window of this many steps around each sample.
-errors : {"auto", "long-memory", "iid", "ar1", "hc3", "hac"}
-    "auto" allows for serial correlation along time, gives NaN over latitude and longitude, and
-    is "iid", the classical test, along other dimensions. "long-memory" is more cautious.
-maxlags : int, optional
-    The lags that ``errors="hac"`` covers. By default ``floor(4 * (n / 100) ** (2 / 9))``.
-alternative : {"two-sided", "less", "greater"}
-    The alternative hypothesis. A one-sided test has a one-sided interval.
-level : float
-    The confidence level of the intervals.
-match : {"auto", "labels"}
-    "auto" pairs times by period and points up to rounding. "labels" is a plain inner join.
-"""
+
+@dataclass(frozen=True)
+class Verb:
+    function: Callable[..., Any]
+    #: For each parameter. That of one which is required is `inspect.Parameter.empty`.
+    defaults: Mapping[str, Any]
+    #: For each parameter that is a choice.
+    choices: Mapping[str, tuple[Any, ...]]
+    #: Each parameter's entry in the docstring.
+    meanings: Mapping[str, str]
+
+    def check(self, given: Mapping[str, Any]) -> None:
+        changed = {k: v for k, v in given.items() if not _same(v, self.defaults.get(k, v))}
+        if "x" in changed and changed["x"] is None:
+            raise TypeError("x is needed here. To regress on time, use trend().")
+        for name, value in changed.items():
+            if name in self.choices:
+                require_choice(name, value, self.choices[name])
+            elif name in options.CHECKS:
+                options.CHECKS[name](name, value)
+        options.refuse_conflicts(changed, self.defaults)
+
+
+VERBS: dict[str, Verb] = {}
+
+
+class _Tabular(Protocol[_Arguments]):
+    """A verb that gives a Dataset, or for a tree a tree of them."""
+
+    @overload
+    def __call__(
+        self, y: xr.DataArray | xr.Dataset, *a: _Arguments.args, **k: _Arguments.kwargs
+    ) -> xr.Dataset: ...
+    @overload
+    def __call__(
+        self, y: xr.DataTree, *a: _Arguments.args, **k: _Arguments.kwargs
+    ) -> xr.DataTree: ...
+
+
+def verb(function: _Function) -> _Function:
+    """Enter a function in the table, check its arguments at each call, and complete its
+    docstring with the shared options."""
+    parameters = inspect.signature(function).parameters
+    meanings = _entries(options.MEANINGS)
+    if function.__doc__:
+        text, heading = inspect.cleandoc(function.__doc__), "Parameters\n----------\n"
+        before, returns = text.split("Returns\n-------")
+        summary, _, own = before.partition(heading)
+        meanings = {name: (meanings | _entries(own))[name] for name in parameters}
+        listed = "\n".join(meanings.values())
+        function.__doc__ = f"{summary}{heading}{listed}\n\nReturns\n-------{returns}"
+    plain = on_plain_coordinates(function)
+
+    @functools.wraps(function)
+    def call(*arguments: Any, **keywords: Any) -> Any:
+        row.check(dict(zip(parameters, arguments, strict=False)) | keywords)
+        return plain(*arguments, **keywords)
+
+    choices = {name: found for name, p in parameters.items() if (found := _choices(p.annotation))}
+    defaults = {name: parameter.default for name, parameter in parameters.items()}
+    row = VERBS[function.__name__] = Verb(call, defaults, choices, meanings)
+    return cast(_Function, call)
+
+
+def tabular(function: Callable[Concatenate[Any, _Arguments], Table]) -> _Tabular[_Arguments]:
+    """As `verb`, and tells a type checker which container gives which."""
+    return cast(_Tabular[_Arguments], verb(function))
+
+
+class Method(Generic[_Arguments, _Result]):
+    """Binds a verb to the accessor's data, keeping its signature and docstring."""
+
+    def __init__(self, function: Callable[Concatenate[Any, _Arguments], _Result]) -> None:
+        self._function = function
+
+    def __get__(self, accessor: Any, owner: type) -> Callable[_Arguments, _Result]:
+        function: Any = self._function
+        return function if accessor is None else MethodType(function, accessor._data)
+
+
+def _same(value: Any, default: Any) -> bool:
+    simple = isinstance(value, str | int | float) and isinstance(value, bool) == isinstance(
+        default, bool
+    )
+    return value is default or (simple and value == default)
+
+
+def _choices(annotation: Any) -> tuple[Any, ...]:
+    """The values of a type that has only a few."""
+    if get_origin(annotation) in (Union, UnionType):
+        each = list(map(_choices, get_args(annotation)))
+        return sum(each, ()) if all(each) else ()
+    if get_origin(annotation) is Literal:
+        return get_args(annotation)
+    return {bool: (True, False), type(None): (None,)}.get(annotation, ())
 
 
 def _entries(text: str) -> dict[str, str]:
     return {entry.split(" :")[0]: entry for entry in re.findall(r"(?m)^\S.*(?:\n +.*)*", text)}
-
-
-def documented(function: _Function) -> _Function:
-    """Complete the docstring's Parameters section with the shared options in the signature."""
-    if not function.__doc__:
-        return on_plain_coordinates(function)
-    heading = "Parameters\n----------\n"
-    text = inspect.cleandoc(function.__doc__)
-    if heading not in text:
-        text = text.replace("Returns\n-------", f"{heading}\nReturns\n-------")
-    before, after = text.split(heading)
-    own, returns = after.split("Returns\n-------")
-    entries = _entries(_SHARED) | _entries(own)
-    listed = "\n".join(entries[name] for name in inspect.signature(function).parameters)
-    function.__doc__ = f"{before}{heading}{listed}\n\nReturns\n-------{returns}"
-    return on_plain_coordinates(function)
-
-
-def checked_test(alternative: str, level: float) -> Test:
-    require_choice("alternative", alternative, ("two-sided", "less", "greater"))
-    require_fraction("level", level)
-    return Test(alternative, float(level))
-
-
-def required(x: _Value | None) -> _Value:
-    if x is None:
-        raise TypeError("x is needed here. To regress on time, use trend().")
-    return x

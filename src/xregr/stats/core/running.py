@@ -52,6 +52,8 @@ def _write(
     width = max(8192, window)
     if (size := min(sweep.tile_size for sweep in reduction.sweeps)) < IN_PLACE:
         width = max(size // window, 1)
+    if any(sweep.merge is None for sweep in reduction.sweeps):
+        width = min(width, reduction.tile_cells)
     results = {
         name: np.empty((*output.axes.values(), cells * length), output.dtype)
         for name, output in reduction.outputs.items()

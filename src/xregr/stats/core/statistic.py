@@ -97,6 +97,8 @@ class Reduction:
     outputs: Mapping[str, Output]
     #: The most cells in a tile, unless their series are very short and its sweeps merge.
     tile_cells: int = 4096
+    #: The tile arrays that it needs besides its model's and its errors', such as "time".
+    reads: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -111,6 +113,7 @@ class Transform:
     tile_size: int = 2**18
     #: How many rows on either side along the first reduced axis `write` also needs.
     halo: int = 0
+    reads: tuple[str, ...] = ()
 
 
 Statistic = Reduction | Transform

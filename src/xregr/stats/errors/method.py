@@ -21,6 +21,8 @@ class Errors:
     classical: ClassVar[bool] = True
     #: Whether a test must be at least as cautious as the textbook's.
     cautious: ClassVar[bool] = False
+    #: The tile arrays that it needs besides the model's.
+    reads: ClassVar[tuple[str, ...]] = ()
     #: Added to every error: NaN if nothing can be said of them.
     unknown: ClassVar[float] = 0
 

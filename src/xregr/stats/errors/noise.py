@@ -65,6 +65,7 @@ class FromNoise(Errors):
 
     description = "noise (the same fit over segments of an unforced record)"
     classical = False
+    reads = ("calendar step",)
 
     def sweeps(self, model: Model) -> list[Sweep]:
         names = [f"noise {k}" for k in range((len(model.regressors) + 1) ** 2)]

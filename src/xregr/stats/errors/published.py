@@ -30,8 +30,7 @@ def lag_one_correlation(sums: tuple[Array, ...], n: Array) -> Array:
 
 @dataclass(frozen=True)
 class Ar1(Errors):
-    """Reads the tile array "step", with rows in its order."""
-
+    reads = ("step",)
     description = "ar1 (effective sample size)"
     classical = False
     pair: bool = False
@@ -76,8 +75,7 @@ class Hc3(Errors):
 
 @dataclass(frozen=True)
 class Hac(Errors):
-    """Reads the tile array "step", with rows in its order."""
-
+    reads = ("step",)
     description = "hac (Newey-West)"
     classical = False
     maxlags: int = 0

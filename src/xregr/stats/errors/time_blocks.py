@@ -74,8 +74,7 @@ class Inflation(NamedTuple):
 
 @dataclass(frozen=True)
 class TimeBlocks(Errors):
-    """Reads the tile array "calendar step", and for `pooled` series their numbers in "series"."""
-
+    reads = ("calendar step", "series")
     description = "auto (time blocks, allowing for serial correlation)"
     classical = False
     cautious = True

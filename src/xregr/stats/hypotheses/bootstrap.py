@@ -1,6 +1,7 @@
 """The studentised block bootstrap. docs/resampling.md has the formulas."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -36,6 +37,8 @@ class Bootstrap:
     draws: Draws
     #: (point, predictor): where to predict.
     points: Array | None = None
+    #: Their axis, unless there is just one.
+    point_axes: Mapping[str, int] = field(default_factory=dict)
     keep_replicates: bool = False
 
     def reduction(self) -> Reduction:
@@ -44,7 +47,7 @@ class Bootstrap:
         outputs = {f"{name}_ci_{end}": Output() for name in singles for end in ("low", "high")}
         if self.points is not None:
             names = ("predicted", "predicted_ci_low", "predicted_ci_high")
-            outputs |= dict.fromkeys(names, Output({"at": len(self.points)}))
+            outputs |= dict.fromkeys(names, Output(self.point_axes))
         if self.keep_replicates:
             each = {"resample": self.draws.count}
             outputs["slope_replicates"] = Output({**each, **axes})

@@ -27,14 +27,13 @@ from xregr.stats.core.statistic import (
 from xregr.stats.errors.method import Errors
 from xregr.stats.errors.published import lag_one_correlation
 from xregr.stats.errors.time_blocks import TimeBlocks
-from xregr.stats.hypotheses.joint_test import joint_test
 from xregr.stats.models.description import shape
-from xregr.stats.models.regression import only_valid
+from xregr.stats.models.regression import joint_test, only_valid
 
 _OUTPUTS = (
     "reset", "reset_pvalue", "durbin_watson", "autocorrelation", "autocorrelation_pvalue",
     "breusch_pagan", "breusch_pagan_pvalue", "jarque_bera", "jarque_bera_pvalue", "skewness",
-    "kurtosis",
+    "kurtosis", "n_eff", "dof",
 )  # fmt: skip
 
 #: The state or summary of each check, by name. The state also holds the "fit" being checked.
@@ -56,7 +55,7 @@ def diagnostics(model: Model, errors: Errors) -> Reduction:
     for stage in zip_longest(*checks.values()):
         sweeps.append(_together({n: s for n, s in zip(checks, stage, strict=True) if s}))
     outputs = dict.fromkeys(_OUTPUTS, Output()) | {"n": COUNT}
-    return Reduction(sweeps, partial(_report, errors), outputs, tile_cells=512)
+    return Reduction(sweeps, partial(_report, errors), outputs, tile_cells=512, reads=("step",))
 
 
 def _begin(solve: Sweep, summary: Any, state: None) -> Checks:
@@ -178,6 +177,8 @@ def _report(errors: Errors, state: Checks) -> dict[str, Array]:
         "jarque_bera_pvalue": np.exp(-jarque_bera / 2) + errors.unknown,
         "skewness": skewness,
         "kurtosis": kurtosis,
+        "n_eff": np.fmin.reduce(curve["n_eff"]),
+        "dof": np.fmin.reduce(curve["dof"]),
     }
     # A perfect fit leaves only rounding error to test.
     return only_valid(

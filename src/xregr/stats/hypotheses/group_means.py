@@ -188,10 +188,11 @@ def _by_group(values: Array, group: Array, groups: int) -> Array:
 
 @dataclass(frozen=True)
 class Grouping:
-    """Sums "y", or if `paired` "y" less "x0". Several groups are numbered from 0 by "x0"."""
+    """Sums "y", or if `paired` "y" less "x0". Several groups are numbered from 0 by `codes`."""
 
     groups: int
     paired: bool = False
+    codes: str = "x0"
 
     def tested(self, errors: Errors) -> list[Sweep]:
         """The sweeps that end in the `GroupMeans` and their `NullScatter`."""
@@ -237,7 +238,7 @@ class Grouping:
     def _summarise(self, tile: Tile, sets: Array) -> Moments:
         tile = tile.replacing({"y": _differences(tile)}) if self.paired else tile
         first = self.groups * sets.astype(np.intp)
-        codes = tile.floats("x0") if self.groups > 1 else np.zeros((1, 1))
+        codes = tile.floats(self.codes) if self.groups > 1 else np.zeros((1, 1))
         if codes.shape[1] == 1:
             slots = np.nan_to_num(first + codes[:, 0], nan=-1).astype(np.intp)
             return moments.summarise(tile, ["y"], slots)

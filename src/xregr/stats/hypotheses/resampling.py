@@ -81,7 +81,10 @@ class Blocks:
 
     def __init__(self, tile: Tile, solution: Solution, draws: Draws) -> None:
         self.solution, self.draws = solution, draws
-        self.places, cells = tile.column("place"), tile.shape[1]
+        self.places, cells = (
+            tile.column("place" if draws.length else "calendar step"),
+            tile.shape[1],
+        )
         #: Each cell's blocks: how many steps wide, the number of the first, and how many.
         self.widths, self.firsts = np.full(cells, draws.length or 1), np.zeros(cells, np.int64)
         self.counts = np.full(cells, draws.blocks)
@@ -260,4 +263,4 @@ def resampling_reduction(
     whole = Sweep(resample, None, keep_summary, tile_size=2 * _ROOM // size)
     cells = min(2 * _ROOM // (draws.count * size), 4 * _ROOM // (draws.blocks * size**2))
     sweeps = [*regression.errors.sweeps(regression.model), whole]
-    return Reduction(sweeps, dict, outputs | dict(further), max(cells, 1))
+    return Reduction(sweeps, dict, outputs | dict(further), max(cells, 1), reads=("place", "time"))

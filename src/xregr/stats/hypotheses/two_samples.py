@@ -1,7 +1,7 @@
 """Two samples of different lengths share no tile, so each is packed into a few sums first."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -27,24 +27,34 @@ _BLOCKS = slice(_WHOLE + 2, _WHOLE + 2 + 2 * MOST_BLOCKS)
 
 @dataclass(frozen=True)
 class Packing:
-    """Several `seasons` are numbered by "x0". There is room for the `series` of both samples."""
+    """There is room for the pooled `series` of both samples, and this one's start at `first`."""
 
     errors: Errors
     min_count: int
-    seasons: int = 1
+    seasonal: bool = False
     series: int = 0
+    first: int = 0
 
     def reduction(self) -> Reduction:
-        grouping, errors = Grouping(self.seasons), self.errors
+        grouping, errors = (
+            Grouping(12, codes="month") if self.seasonal else Grouping(1),
+            self.errors,
+        )
         if isinstance(errors, TimeBlocks):
             sweeps = grouping.in_own_blocks(errors, self._blocks, self._packed)
         else:
             sweeps = [grouping.sweep(errors, self._packed)]
         size = _BLOCKS.stop + 2 * self.series if errors.cautious else _WHOLE
-        return Reduction(sweeps, dict, {"sums": Output({PACKED: size})}, tile_cells=1024)
+        return Reduction(
+            sweeps,
+            dict,
+            {"sums": Output({PACKED: size})},
+            tile_cells=1024,
+            reads=("month",) * self.seasonal,
+        )
 
     def _one_group(self, sums: GroupMeans) -> GroupMeans:
-        return sums.over_seasons() if self.seasons > 1 else sums
+        return sums.over_seasons() if self.seasonal else sums
 
     def _blocks(self, sums: GroupMeans, layout: Layout) -> list[Array]:
         first = np.full(len(sums.centre), layout.base)
@@ -57,7 +67,13 @@ class Packing:
         whole, *by_series = map(self._one_group, sums)
         means = np.where(whole.n >= self.min_count, whole.means, np.nan)
         rows = [whole.centre, whole.n, means, whole.squares, whole.steps, *blocks]
-        rows += [part for sums in by_series for part in _filled(sums, self.series)]
+        if blocks and self.series:
+            own = (
+                by_series[0]
+                if by_series
+                else replace(whole, slots=np.zeros(1, int), counts=whole.n, errors=0 * whole.n)
+            )
+            rows += list(_filled(replace(own, slots=own.slots + self.first), self.series))
         return {"sums": np.vstack(rows)}
 
 

@@ -8,12 +8,11 @@ from xregr.stats.core.estimate import Estimate
 from xregr.stats.core.model import Model
 from xregr.stats.core.statistic import COUNT, Array, Output, Reduction
 from xregr.stats.errors.method import Errors
-from xregr.stats.hypotheses.joint_test import joint_test
-from xregr.stats.models.regression import only_valid
+from xregr.stats.models.regression import joint_test, only_valid
 
 
 def bayes_factor(model: Model, errors: Errors) -> Reduction:
-    outputs = dict.fromkeys(("bayes_factor", "log10_bayes_factor", "r2", "n_eff"), Output())
+    outputs = dict.fromkeys(("bayes_factor", "log10_bayes_factor", "r2", "n_eff", "dof"), Output())
     outputs["n"] = COUNT
     return Reduction(errors.sweeps(model), partial(_report, errors), outputs)
 
@@ -29,4 +28,4 @@ def _report(errors: Errors, estimate: Estimate) -> dict[str, Array]:
     n_eff = dof + used
     logarithm = (dof * np.log10(1 + n_eff) - (dof + terms) * np.log10(1 + n_eff * (1 - r2))) / 2
     results = {"bayes_factor": 10**logarithm, "log10_bayes_factor": logarithm}
-    return only_valid(results | {"r2": r2, "n_eff": n_eff}, solution)
+    return only_valid(results | {"r2": r2, "n_eff": n_eff, "dof": dof}, solution)

@@ -18,6 +18,7 @@ TEST_OUTPUTS = {
     **dict.fromkeys(("rvalue", "statistic", "pvalue", "ci_low", "ci_high"), Output()),
     "n": COUNT,
     "n_eff": Output(),
+    "dof": Output(),
 }
 
 
@@ -63,4 +64,6 @@ def _pearson_test(test: Test, classical: bool, estimate: Estimate) -> dict[str, 
     reach = np.where((np.abs(r) == 1) & ~np.isnan(reach), 0, reach)
     low, high = np.tanh(test.interval(np.arctanh(r), reach))
     results = {"rvalue": r, "statistic": statistic, "pvalue": test.pvalue(statistic, dof)}
-    return only_valid(results | {"ci_low": low, "ci_high": high, "n_eff": n_eff}, solution)
+    return only_valid(
+        results | {"ci_low": low, "ci_high": high, "n_eff": n_eff, "dof": dof}, solution
+    )

@@ -129,14 +129,14 @@ def _kendall_test(
 ) -> dict[str, Array]:
     counts, n = ranked.concordance(), ranked.n.astype(np.int64)
     tau = counts.score / counts.scale
-    n_eff = n - ranked.removed
+    n_eff, dof = n - ranked.removed, np.array(np.inf)
     normal = NormalScore(counts.variance * (n - 1) / (n_eff - 1), continuity=0)
     statistic, pvalue = normal.statistic(counts.score), normal.pvalue(counts.score, test)
     exact = exact_pvalue(np.where(counts.untied & (n_eff == n), n, 0), counts.falling, test)
     pvalue, critical = np.where(np.isnan(exact), pvalue, exact), normal.critical(test)
     if not errors.classical:
         law = StudentScore.of(counts.variance, n - 1, estimate)
-        n_eff, statistic = n + law.n_eff_change, law.statistic(counts.score)
+        n_eff, dof, statistic = n + law.n_eff_change, law.dof, law.statistic(counts.score)
         pvalue = errors.at_least(law.pvalue(counts.score, test), pvalue)
         critical = errors.at_least(law.critical(test), critical)
     # As far as the least significant tau, so that the interval agrees with the test.
@@ -144,4 +144,4 @@ def _kendall_test(
     ends = test.interval(np.arctanh(tau), np.arctanh(reach))
     low, high = np.where(reach == 1, [[-1], [1]], np.tanh(ends))
     results = {"rvalue": tau, "statistic": statistic, "pvalue": pvalue}
-    return results | {"ci_low": low, "ci_high": high, "n_eff": n_eff}
+    return results | {"ci_low": low, "ci_high": high, "n_eff": n_eff, "dof": dof}

@@ -16,12 +16,14 @@ _HUGE = 2.0**1023
 
 
 def on_whole_series(
-    compute: Callable[[Tile], Mapping[str, Array]], names: Sequence[str]
+    compute: Callable[[Tile], Mapping[str, Array]],
+    names: Sequence[str],
+    reads: tuple[str, ...] = (),
 ) -> Reduction:
     """The statistic that `compute` finds from a tile of whole series."""
     sweep = Sweep(partial(_compute, compute), None, keep_summary, tile_size=2**17)
     outputs = {name: COUNT if name == "n" else Output() for name in names}
-    return Reduction([sweep], dict, outputs)
+    return Reduction([sweep], dict, outputs, reads=reads)
 
 
 def _compute(compute: Callable[[Tile], Any], tile: Tile, _: None) -> Any:

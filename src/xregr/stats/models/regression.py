@@ -41,7 +41,7 @@ class Regression:
         """With all the outputs, or those named."""
         outputs = self._outputs()
         chosen = {name: outputs[name] for name in names or outputs}
-        return Reduction(self.errors.sweeps(self.model), self.report, chosen)
+        return Reduction(self.errors.sweeps(self.model), self.report, chosen, reads=("time",))
 
     def _outputs(self) -> dict[str, Output]:
         each, one = Output(self.axes), Output()
@@ -134,6 +134,12 @@ class Regression:
             own = slice(start, start + degree)
             at_zero[own], slopes[own, own] = powers[0], powers[1:]
         return {"basis_centre": constants[::2], "basis_gain": constants[1::2]}
+
+
+def joint_test(estimate: Estimate, errors: Errors) -> dict[str, Array]:
+    """All that a regression reports, with ``f_statistic`` and ``f_pvalue`` even for one term."""
+    model = estimate.solution.model
+    return Regression(model, errors, axes={"predictor": len(model.predictors)}).report(estimate)
 
 
 def only_valid(results: Mapping[str, Array], solution: Solution) -> dict[str, Array]:

@@ -19,7 +19,18 @@ from xregr.stats.models.ranks import (
     with_series,
 )
 
-_OUTPUTS = ("slope", "intercept", "tau", "statistic", "pvalue", "ci_low", "ci_high", "n", "n_eff")
+_OUTPUTS = (
+    "slope",
+    "intercept",
+    "tau",
+    "statistic",
+    "pvalue",
+    "ci_low",
+    "ci_high",
+    "n",
+    "n_eff",
+    "dof",
+)
 
 
 class PairSlopes:
@@ -66,8 +77,6 @@ def _comparable(tile: Tile) -> Array | None:
 
 @dataclass(frozen=True)
 class TheilSen:
-    """Reads "y", the model's one predictor, any "season" codes, and for the span "time"."""
-
     model: Model
     errors: Errors
     test: Test
@@ -75,7 +84,9 @@ class TheilSen:
     span: bool = False
 
     def reduction(self) -> Reduction:
-        return on_whole_series(self._compute, (*_OUTPUTS, *["span"] * self.span))
+        return on_whole_series(
+            self._compute, (*_OUTPUTS, *["span"] * self.span), ("season", "time")
+        )
 
     def _compute(self, tile: Tile) -> dict[str, Array]:
         x, y = series_of(tile, self.model.predictors[0]), series_of(tile, "y")
@@ -89,12 +100,13 @@ class TheilSen:
         pairs = counts.pairs + blank
         slope = slopes.at(np.array([(pairs - 1) // 2, pairs // 2])).mean(axis=0)
 
-        normal, n_eff = NormalScore(tested.variance, continuity=1), ranker.n
+        normal, n_eff, dof = NormalScore(tested.variance, continuity=1), ranker.n, np.array(np.inf)
         statistic, pvalue = normal.statistic(tested.score), normal.pvalue(tested.score, self.test)
         outside = self._outside_sens_interval(counts)
         if not self.errors.classical:
             law = self._allowing_for_dependence(tile, slopes, slope, tested)
-            n_eff, statistic = ranker.n + law.n_eff_change, law.statistic(tested.score)
+            n_eff, dof = ranker.n + law.n_eff_change, law.dof
+            statistic = law.statistic(tested.score)
             pvalue = self.errors.at_least(law.pvalue(tested.score, self.test), pvalue)
             critical = self.errors.at_least(law.critical(self.test), normal.critical(self.test))
             # With nothing but ties, every slope is the same.
@@ -110,6 +122,7 @@ class TheilSen:
             "ci_low": open_low if self.test.alternative == "less" else low,
             "ci_high": open_high if self.test.alternative == "greater" else high,
             "n_eff": n_eff,
+            "dof": dof,
         }
         if self.span:
             times = np.where(ranker.valid, tile.column("time"), np.nan)

@@ -1,0 +1,74 @@
+"""What a fit records of its model, and the one place where older results are brought up to date."""
+
+import re
+from dataclasses import dataclass
+from typing import Any
+
+import xarray as xr
+
+from xregr.results.schema import ROLE, SCHEMA
+
+#: The layout of a saved fit. A change that is more than an addition needs a new number.
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class StoredModel:
+    """It stands in the attributes of ``slope``, to survive selections and merges.
+
+    A trend's clock is the coordinate ``origin``. Several predictors are a coordinate too.
+    """
+
+    response_title: str
+    has_intercept: bool = True
+    #: "identity" or "logit".
+    link: str = "identity"
+    standardized: bool = False
+    predictor: str | None = None
+    predictor_units: str | None = None
+
+    @property
+    def attrs(self) -> dict[str, Any]:
+        # NetCDF has no booleans.
+        held = {
+            k: int(v) if isinstance(v, bool) else v for k, v in vars(self).items() if v is not None
+        }
+        return {"xregr_format": FORMAT, **held}
+
+    @classmethod
+    def of(cls, fit: xr.Dataset) -> "StoredModel":
+        attrs: dict[Any, Any] = {"response_title": "y"} | fit.variables["slope"].attrs
+        return cls(**{name: attrs[name] for name in cls.__dataclass_fields__ if name in attrs})
+
+
+_ESTIMATE_TITLE = re.compile(r"([\w'-]+ )*?(correlation|covariance|slope|trend)( of |$)")
+
+
+def role_of(values: xr.DataArray) -> str | None:
+    """Version 0.1 stored no roles, so they come from its names and titles."""
+    name, title = (
+        str(values.attrs.get("statistic", values.name)),
+        str(values.attrs.get("long_name")),
+    )
+    if ROLE in values.attrs:
+        return str(values.attrs[ROLE])
+    if _ESTIMATE_TITLE.match(title) or name == "difference":
+        return "estimate"
+    if name.endswith("_replicates"):
+        return "replicates"
+    return SCHEMA[name].role if name in SCHEMA else None
+
+
+def current(fit: xr.Dataset) -> xr.Dataset:
+    """One response's result, as this version would have labelled it."""
+    attrs = fit.variables["slope"].attrs if "slope" in fit else {}
+    if (version := attrs.get("xregr_format", FORMAT)) > FORMAT:
+        raise ValueError(f"This result has format {version}, from a newer xregr. Upgrade xregr.")
+    if "intercept" not in fit or "slope" not in fit or "response_title" in attrs:
+        return fit
+    fitted = str(fit.variables["intercept"].attrs.get("long_name", ""))
+    added = {
+        "response_title": fitted.removeprefix("fitted ").rpartition(" at ")[0] or "y",
+        "standardized": int(str(attrs.get("long_name")).startswith("standardized")),
+    }
+    return fit.assign(slope=fit["slope"].assign_attrs(added))

@@ -1,0 +1,7 @@
+"""Means and extremes over periods and regions."""
+
+__all__: list[str] = []
+
+
+class Methods:
+    pass

@@ -1,0 +1,7 @@
+"""Breaks, and differences between trends."""
+
+__all__: list[str] = []
+
+
+class Methods:
+    pass

@@ -1,0 +1,7 @@
+"""Counts and extremes."""
+
+__all__: list[str] = []
+
+
+class Methods:
+    pass
