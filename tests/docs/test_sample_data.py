@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 import xarray as xr
 
-SAMPLES = Path(__file__).parents[1] / "sample_data"
+SAMPLES = Path(__file__).parents[2] / "sample_data"
 
 
 @pytest.mark.parametrize(

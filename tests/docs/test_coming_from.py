@@ -9,7 +9,7 @@ from tests.cdo import cdo, needs_cdo
 from tests.support import dates, field
 
 pytestmark = needs_cdo
-PAGE = (Path(__file__).parents[1] / "docs" / "coming-from.md").read_text(encoding="utf-8")
+PAGE = (Path(__file__).parents[2] / "docs" / "coming-from.md").read_text(encoding="utf-8")
 
 
 def fields(**options):
