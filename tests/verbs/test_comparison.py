@@ -8,7 +8,7 @@ from scipy import stats
 from statsmodels.stats.oneway import anova_oneway
 
 from tests.support import assert_same, dates, each_cell, field, no_computing, red_noise, series
-from tests.test_time_bounds import PLAIN, STAMPED
+from tests.time.test_bounds import PLAIN, STAMPED
 
 WARM = series(np.random.default_rng(5).random(60) < 0.35)
 PHASE = series(np.random.default_rng(6).choice(["warm", "cold", "neutral"], 60))

@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from xregr.io.tables import open_index
 
-SAMPLES = Path(__file__).parents[1] / "sample_data"
+SAMPLES = Path(__file__).parents[2] / "sample_data"
 MONTHS = "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec"
 FULL = "1999 " + " ".join(f"{month}.5" for month in range(12))
 PARTIAL = "2000 12.5 13.5"
