@@ -27,6 +27,13 @@ def test_samples_are_as_documented(file, name, shape, units, years):
     assert not [key for key in data.variables if key.startswith("forecast")]
 
 
+def test_the_station_covers_a_century_and_a_half():
+    data = xr.load_dataset(SAMPLES / "central_park_daily.nc")
+    assert data.time.dt.year.values[[0, -1]].tolist() == [1869, 2023]
+    assert (data.temp_max.units, data.precip.units) == ("degF", "inch")
+    assert data.temp_max.count() == 56513
+
+
 @pytest.mark.parametrize(
     ("file", "calendar"),
     [("ostia_sst.nc", "proleptic_gregorian"), ("a1b_air_temperature.nc", "360_day")],
