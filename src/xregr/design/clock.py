@@ -1,15 +1,19 @@
-"""Time as the predictor of a trend."""
+"""Time as a predictor: a trend's, or one among others."""
 
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import xarray as xr
 
+from xregr.inputs.preparation import Inputs
 from xregr.inputs.problem import Input, Problem
 from xregr.inputs.units import PER, units_of
 from xregr.stats.core.statistic import Array
-from xregr.time.axis import TimeAxis
+from xregr.time.axis import TimeAxis, time_axis
+from xregr.time.dims import is_time, time_coordinate
+from xregr.time.units import counts_dates
 
 
 @dataclass(frozen=True)
@@ -29,8 +33,51 @@ class Clock:
 def against_time(problem: Problem, per: str = "year", origin: Any = None) -> tuple[Problem, Clock]:
     """The problem with the time since `origin`, in units of `per`, as its predictor."""
     axis = problem.axis
-    axis.require_spacing("A trend")
     attrs = problem.coords.variables[axis.dim].attrs if axis.dim in problem.coords else {}
+    elapsed, clock = _measured(axis, problem.record or axis, attrs, per, origin)
+    return replace(problem, predictors=(Input(axis.dim, elapsed, elapsed.attrs),)), clock
+
+
+def with_time_in_years(inputs: Inputs) -> Inputs:
+    """If a predictor or a given variable is a record's own dates, it becomes years since y began.
+
+    Years that are numbers already stay as they are.
+    """
+    for name, data in inputs.given.items():
+        if _is_own_time(data, inputs.y):
+            inputs = replace(inputs, given={**inputs.given, name: _in_years(data, inputs.y)[0]})
+    for name, data in inputs.predictors.items():
+        if _is_own_time(data, inputs.y):
+            years, origin = _in_years(data, inputs.y)
+            predictors = {**inputs.predictors, name: years}
+            return replace(inputs, predictors=predictors, time_predictor=name, origin=origin)
+    return inputs
+
+
+def _is_own_time(data: xr.DataArray, y: xr.DataArray) -> bool:
+    if data.ndim != 1 or data.name not in data.coords or not is_time(data, dim := data.dims[0]):
+        return False
+    named = dim in y.dims and data.name in (dim, time_coordinate(data, dim))
+    return named and data.variable.equals(data.coords.variables[data.name])
+
+
+def _in_years(times: xr.DataArray, y: xr.DataArray) -> tuple[xr.DataArray, xr.Variable | None]:
+    axis = time_axis(y, times.dims[0])
+    axis.require_spacing("Time as a predictor")
+    if not axis.dated:
+        return times, None
+    own = times.name == time_coordinate(times, axis.dim)
+    if own and times.dtype.kind in "iuf" and not counts_dates(times.attrs):
+        return times.assign_attrs(units="year"), None
+    elapsed, clock = _measured(axis, axis, {}, "year", None)
+    return xr.DataArray(elapsed, y[axis.dim].coords), clock.origin
+
+
+def _measured(
+    axis: TimeAxis, record: TimeAxis, attrs: Mapping[Hashable, Any], per: str, origin: Any
+) -> tuple[xr.Variable, Clock]:
+    """The time elapsed along an axis, which is a part of the `record`."""
+    axis.require_spacing("A trend")
     if axis.per_year is None:
         if per != "year":
             raise ValueError(
@@ -43,15 +90,13 @@ def against_time(problem: Problem, per: str = "year", origin: Any = None) -> tup
         (years, units), span_units, ticks_per_span = PER[per], "year", axis.per_year
         ticks_per_unit = axis.per_year * years if years else axis.per_year / axis.year_length
 
-    record = problem.record or axis
     if origin is None:
         label = record.first_label
         start = axis.ticks.min() if record is axis else axis.tick_of(label)
     else:
         label = axis.label_of(origin)
         start = axis.tick_of(label)
-    elapsed = xr.Variable(axis.dim, (axis.ticks - start) / ticks_per_unit)
-    predictor = Input(axis.dim, elapsed, {"units": units})
+    elapsed = xr.Variable(axis.dim, (axis.ticks - start) / ticks_per_unit, {"units": units})
     marks = {
         "long_name": f"{axis.dim} at which the intercept holds",
         "period": axis.period,
@@ -60,5 +105,4 @@ def against_time(problem: Problem, per: str = "year", origin: Any = None) -> tup
     if axis.dated:
         ends = record.take(np.array([record.ticks.argmin(), record.ticks.argmax()]))
         marks["first_year"], marks["last_year"] = (ends.months // 12).tolist()
-    clock = Clock(xr.Variable((), np.array(label), marks), span_units, ticks_per_span)
-    return replace(problem, predictors=(predictor,)), clock
+    return elapsed, Clock(xr.Variable((), np.array(label), marks), span_units, ticks_per_span)

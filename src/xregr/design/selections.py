@@ -1,61 +1,99 @@
 """The problems that lags, groups and windows select from the inputs, and their results as one."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 import xarray as xr
 
 from xregr.design import groups
+from xregr.design.clock import with_time_in_years
 from xregr.inputs.containers import Result, stacked
-from xregr.inputs.options import Options, is_integer
+from xregr.inputs.options import Options, is_integer, listed_steps, require_integer
 from xregr.inputs.preparation import Inputs, Preparer
 from xregr.inputs.problem import Problem
 
 #: The attribute that marks the coordinate of a result's groups.
 GROUPING = "grouping"
 MOST_LAGS_BY_GROUPS = 50_000
+MOST_WINDOWS = 1_000
 #: A window runs over every step, so a record may have this many, or this many for each sample.
 MOST_STEPS, MOST_STEPS_A_SAMPLE = 1_000_000, 50
 
 _LAG = {"long_name": "steps by which x leads y", "units": "1"}
+_WINDOW = {"long_name": "steps in the window", "units": "1"}
 
 
 def over_selections(
     solve: Callable[[Sequence[Problem]], list[Result]], inputs: Inputs, options: Options
 ) -> Result:
-    preparer, labels = Preparer(inputs, options), []
+    preparer, labels = Preparer(with_time_in_years(inputs), options), []
     lags = xr.Variable("lag", np.array(preparer.lags), _LAG)
-    if options.lags_together and not is_integer(options.lag) and (one := preparer.at_all_lags()):
+    many_lags = not (is_integer(options.lag) or isinstance(options.lag, Mapping))
+    if options.lags_together and many_lags and (one := preparer.at_all_lags()):
         return solve([one])[0].assign_coords(lag=lags).transpose("lag", ...)
+    windows = _windows(options)
+    count = len(lags) * (1 if windows is None else len(windows))
 
     def problems() -> Iterator[Problem]:
         for lag in preparer.lags:
-            own, parts = _groups(preparer.at(lag), len(lags))
+            for problem in _at_each_window(preparer.at(lag), windows):
+                own, parts = _groups(problem, count)
+                yield from map(_with_room_for_window, parts)
             labels.append(own)
-            yield from map(_with_room_for_window, parts)
 
     # In memory there are no readings to share, and one at a time holds the fewest copies.
     batches = [list(problems())] if inputs.lazy else ([problem] for problem in problems())
     results = iter([result for batch in batches for result in solve(batch)])
-    by_lag = [
-        next(results) if own is None else stacked([next(results) for _ in range(len(own))], own)
-        for own in labels
-    ]
-    if not is_integer(options.lag):
+
+    def gathered(along: xr.DataArray | None, *within: xr.DataArray | None) -> Result:
+        count = 1 if along is None else len(along)
+        parts = [gathered(*within) if within else next(results) for _ in range(count)]
+        return parts[0] if along is None else stacked(parts, along)
+
+    by_lag = [gathered(windows, own) for own in labels]
+    if many_lags:
         return stacked(by_lag, xr.DataArray(lags, name="lag"))
-    return by_lag[0].assign_coords(lag=lags[0]) if options.lag else by_lag[0]
+    return _with_lags(by_lag[0], preparer.lags_at(preparer.lags[0]))
+
+
+def _with_lags(result: Result, lags: list[int]) -> Result:
+    """With the lag that the predictors share as a coordinate, or else each one's."""
+    if not any(lags):
+        return result
+    each = xr.Variable("predictor", lags, _LAG)
+    if len(set(lags)) == 1:
+        return result.assign_coords(lag=each[0])
+    return result.assign_coords(lag=each) if "predictor" in result.dims else result
+
+
+def _windows(options: Options) -> xr.DataArray | None:
+    """The labels of the "window" dimension, if there is one."""
+    if options.window is None:
+        return None
+    lengths = listed_steps("window", options.window, MOST_WINDOWS)
+    require_integer("window", min(lengths), least=2)
+    if is_integer(options.window):
+        return None
+    return xr.DataArray(lengths, dims="window", name="window", attrs=_WINDOW)
+
+
+def _at_each_window(problem: Problem, windows: xr.DataArray | None) -> list[Problem]:
+    if windows is None:
+        return [problem]
+    lengths = windows.values.tolist()
+    return [replace(problem, options=replace(problem.options, window=n)) for n in lengths]
 
 
 def _groups(problem: Problem, lags: int) -> tuple[xr.DataArray | None, list[Problem]]:
-    if problem.options.by is None:
-        return None, [problem]
-    labels, parts = groups.split(problem, problem.options.by)
+    by = problem.options.by
+    labels, parts = (None, [problem]) if by is None else groups.split(problem, by)
     if lags * len(parts) > MOST_LAGS_BY_GROUPS:
         raise ValueError(
-            f"{lags:,} lags in each of {len(parts):,} groups are past the limit of "
+            f"{lags:,} lags and windows in each of {len(parts):,} groups are past the limit of "
             f"{MOST_LAGS_BY_GROUPS:,} fits in one call. Take fewer lags at a time."
         )
-    return labels.assign_attrs({GROUPING: "by"}), parts
+    return None if labels is None else labels.assign_attrs({GROUPING: "by"}), parts
 
 
 def _with_room_for_window(problem: Problem) -> Problem:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import xarray as xr
@@ -20,19 +19,28 @@ from xregr.inputs.dims import reduced_dims
 from xregr.inputs.options import Data, Options, Predictors
 from xregr.inputs.preparation import Inputs
 from xregr.time.bounds import with_bounds
+from xregr.time.dims import time_coordinate, time_dim
 
 Result = xr.DataArray | xr.Dataset
 
 #: As x, stands for each response.
 ITSELF: Any = object()
+#: The options that, like x, may be a tree if y is one.
+_BY_NODE = ("given", "noise", "null")
 
 
 def over_responses(
     solve: Callable[[Inputs, Options], Result], y: Data, x: Predictors | None, options: Options
 ) -> Any:
     if isinstance(y, xr.DataTree):
-        each = partial(over_responses, solve, x=x, options=options)
-        return map_nodes(each, y, keep_rest=options.keep_shape)
+
+        def each(node: xr.Dataset, path: str) -> Any:
+            timed = not _is_static(node, y)
+            own = {name: at_node(getattr(options, name), path, name, timed) for name in _BY_NODE}
+            predictors = at_node(x, path, "x", timed)
+            return over_responses(solve, node, predictors, replace(options, **own))
+
+        return map_paths(each, y, keep_rest=options.keep_shape)
     if isinstance(y, xr.DataArray):
         return solve(_inputs(y, y, x, options), options)
     if not isinstance(y, xr.Dataset):
@@ -60,13 +68,20 @@ def map_nodes(
     change: Callable[[xr.Dataset], xr.Dataset], tree: xr.DataTree, keep_rest: bool = False
 ) -> xr.DataTree:
     """Apply a verb to the nodes that hold data, as opposed to only bounds or static fields."""
+    return map_paths(lambda node, _: change(node), tree, keep_rest)
+
+
+def map_paths(
+    change: Callable[[xr.Dataset, str], xr.Dataset], tree: xr.DataTree, keep_rest: bool = False
+) -> xr.DataTree:
+    """As `map_nodes`, for a verb that also takes each node's path from the top of the tree."""
     nodes, failures, changed = {}, [], False
     for path, node in tree.subtree_with_keys:
         dataset = node.to_dataset()
         nodes[path] = dataset if keep_rest else xr.Dataset(attrs=node.attrs)
         if any(variable.ndim for variable in dataset.data_vars.values()):
             try:
-                nodes[path] = change(dataset)
+                nodes[path] = change(dataset, path)
                 changed = True
             except NothingToReduce as error:
                 failures.append(error)
@@ -76,6 +91,31 @@ def map_nodes(
     if failures and not changed:
         raise failures[0]
     return xr.DataTree.from_dict(nodes, name=tree.name)
+
+
+def _is_static(node: xr.Dataset, tree: xr.DataTree) -> bool:
+    """Whether its variables lack the time that other nodes have."""
+    if (dim := time_dim(node)) is not None:
+        return all(dim not in v.dims for n, v in node.data_vars.items() if n not in helpers(node))
+    return any(time_dim(other.dataset) is not None for other in tree.leaves)
+
+
+def at_node(value: Any, path: str, role: str, timed: bool = True) -> Any:
+    """An argument with each tree in it replaced by that tree's node at this path."""
+    if isinstance(value, xr.DataTree):
+        nodes = {key: node for key, node in value.subtree_with_keys if node.data_vars}
+        if path not in nodes:
+            # A node of static fields, such as cell areas, needs no partner.
+            raise (ValueError if timed else NothingToReduce)(
+                f"{role} has no data at this node, only at {list(nodes)}. Give both trees the "
+                f"same nodes."
+            )
+        return nodes[path].to_dataset()
+    if isinstance(value, dict):
+        return {name: at_node(item, path, role, timed) for name, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [at_node(item, path, role, timed) for item in value]
+    return value
 
 
 def _dataset_dims(y: xr.Dataset, x: Any, options: Options) -> Sequence[Hashable]:
@@ -133,16 +173,19 @@ def _inputs(source: Result, y: xr.DataArray, x: Any, options: Options) -> Inputs
 def _collection(value: Any, source: Result, role: str) -> dict[Hashable, xr.DataArray]:
     if value is None:
         return {}
+    if isinstance(value, xr.DataTree):
+        raise TypeError(f"{role} may be a DataTree only if y is one. Choose a node of it.")
     if isinstance(value, xr.Dataset):
         found = responses(value)
     elif isinstance(value, Mapping):
         found = {name: _one(item, source, role) for name, item in value.items()}
     else:
-        items = [
-            _one(item, source, role)
-            for item in (value if isinstance(value, list | tuple) else [value])
-        ]
-        found = {role if item.name is None else item.name: item for item in items}
+        items = value if isinstance(value, list | tuple) else [value]
+        found = {}
+        for item in items:
+            array = _one(item, source, role)
+            name = item if isinstance(item, str) else array.name
+            found[role if name is None else name] = array
         if len(found) < len(items):
             raise ValueError(f"The arrays in {role} need distinct names. Pass a dict of them.")
     if not found:
@@ -152,13 +195,23 @@ def _collection(value: Any, source: Result, role: str) -> dict[Hashable, xr.Data
 
 def _one(value: Any, source: Result, role: str) -> xr.DataArray:
     if isinstance(value, str):
-        return named_variable(source, value, role)
+        return named_variable(source, _own_name(value, source), role)
+    if isinstance(value, xr.Dataset) and len(found := responses(value)) == 1:
+        return next(iter(found.values()))
     if not isinstance(value, xr.DataArray):
         raise TypeError(
             f"{role} must be a DataArray or a variable's name, not {type(value).__name__}. "
             f"Label it, as in xr.DataArray(values, coords={{'time': y.time}})."
         )
     return value
+
+
+def _own_name(name: str, source: Result) -> Any:
+    """Whatever a record calls its time, "time" names it."""
+    known = source.variables if isinstance(source, xr.Dataset) else source.coords
+    if name != "time" or name in known or (dim := time_dim(source)) is None:
+        return name
+    return time_coordinate(source, dim) or dim
 
 
 def stacked(results: Sequence[Any], labels: xr.DataArray) -> Any:

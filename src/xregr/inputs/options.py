@@ -4,6 +4,7 @@ import math
 import numbers
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields
+from itertools import islice
 from typing import Any, Literal, TypeVar
 
 import xarray as xr
@@ -15,16 +16,18 @@ Data = xr.DataArray | xr.Dataset | xr.DataTree
 Table = xr.Dataset | xr.DataTree
 Alike = TypeVar("Alike", xr.DataArray, xr.Dataset, xr.DataTree)
 #: An array, or the name of a variable or coordinate of y.
-Predictor = xr.DataArray | xr.Dataset | str
-Predictors = Predictor | Mapping[Any, xr.DataArray | str] | Sequence[xr.DataArray | str]
+Predictor = Data | str
+Predictors = Predictor | Mapping[Any, Predictor] | Sequence[Predictor]
 Weights = xr.DataArray | str | None
-Lag = int | Iterable[int]
+Lag = int | Iterable[int] | Mapping[Any, int]
+Window = int | Iterable[int] | None
 By = Hashable | xr.DataArray | Mapping[Any, Any] | Any
 Seasonal = bool | Literal["auto"]
 Match = Literal["auto", "labels"]
 ErrorMethod = Literal["auto", "long-memory", "iid", "ar1", "hc3", "hac"]
 BlockErrorMethod = Literal["auto", "long-memory", "iid"]
-Noise = xr.DataArray | xr.Dataset | None
+Noise = Data | None
+Null = float | Data
 Alternative = Literal["two-sided", "less", "greater"]
 Per = Literal["day", "year", "decade", "century"]
 
@@ -41,7 +44,8 @@ class Options:
 
     lag: Lag = 0
     by: By = None
-    window: int | None = None
+    #: A verb may be given several, but each problem has one.
+    window: Any = None
 
     given: Predictors | None = None
     degree: int = 1
@@ -51,6 +55,7 @@ class Options:
     harmonics: int | None = None
     within: bool = False
     standardize: bool | str = False
+    relative: bool = False
     keep_mean: bool = False
     per: Per = "year"
     origin: Any = None
@@ -61,6 +66,7 @@ class Options:
     level: float = 0.95
     maxlags: int | None = None
     noise: Noise = None
+    null: Null = 0
 
     #: The verb sets the rest. Whether the predictor is time; whether x may be a collection;
     #: whether the result has all of y's labels; whether one sweep of moments is all that it
@@ -86,7 +92,7 @@ class Options:
             raise ValueError("lag shifts x, and a trend has none. Pass x, or drop lag.")
         if self.harmonics is not None and not self.seasonal:
             raise ValueError("harmonics shapes the seasonal cycle. Pass seasonal=True with it.")
-        if self.window and self.degree > 1:
+        if self.window is not None and self.degree > 1:
             raise ValueError("window fits straight lines only. Drop either window or degree.")
 
 
@@ -95,6 +101,27 @@ _NAMES = [field.name for field in fields(Options)]
 
 def is_integer(value: Any) -> bool:
     return isinstance(value, numbers.Integral) and not isinstance(value, bool)
+
+
+def listed_steps(name: str, value: Any, most: int) -> list[int]:
+    """One whole number, or several distinct ones."""
+    steps = [value] if is_integer(value) else getattr(value, "values", value)
+    if (
+        isinstance(steps, str)
+        or not hasattr(steps, "__iter__")
+        or not (steps := list(islice(steps, most + 1)))
+    ):
+        steps = [None]
+    if len(steps) > most:
+        raise ValueError(
+            f"{name} lists more than the limit of {most:,} {name}s. Take fewer, as with a step in "
+            f"range(), or resample to longer steps."
+        )
+    if not all(map(is_integer, steps)) or len(set(steps)) < len(steps):
+        raise ValueError(
+            f"{name} must be a whole number of steps, or several distinct ones, not {value!r}."
+        )
+    return [int(count) for count in steps]
 
 
 def require_choice(name: str, value: Any, choices: Iterable[Any]) -> None:

@@ -2,7 +2,6 @@
 
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -11,7 +10,7 @@ import xarray as xr
 from xregr.inputs import alignment
 from xregr.inputs.alignment import Pairing
 from xregr.inputs.dims import reduced_dims
-from xregr.inputs.options import Options, is_integer
+from xregr.inputs.options import Options, is_integer, listed_steps
 from xregr.inputs.problem import Input, Problem
 from xregr.inputs.weights import cell_areas, checked_weights
 from xregr.stats.core.statistic import DEFAULT_FILL
@@ -33,6 +32,9 @@ class Inputs:
     given: Mapping[Hashable, xr.DataArray]
     weights: xr.DataArray | str | None
     several: bool = False
+    #: As in a `Problem`.
+    time_predictor: Hashable = None
+    origin: xr.Variable | None = None
 
     @property
     def lazy(self) -> bool:
@@ -45,7 +47,9 @@ class Preparer:
 
     def __init__(self, inputs: Inputs, options: Options) -> None:
         self._inputs, self._options = inputs, options
-        self.lags = listed_lags(options.lag)
+        each = isinstance(options.lag, Mapping)
+        self.lags = [0] if each else listed_lags(options.lag)
+        self._named = _named_lags(options.lag, inputs) if each else {}
         y, self._count = inputs.y, len(inputs.predictors)
         named = [(name, data, "x") for name, data in inputs.predictors.items()]
         named += [(name, data, "given") for name, data in inputs.given.items()]
@@ -66,10 +70,13 @@ class Preparer:
             _require_samples(item, self._dims)
         along = time_dim(y, self._dims)
         self._time = shifting = None if along is None else time_axis(y, along)
-        if any(self.lags):
+        lags = self.lags_at(max(self.lags, key=abs))
+        if any(self.lags) and not any(lags):
+            raise ValueError("lag shifts x, but not time. Pass another predictor, or drop lag.")
+        if shifted := [x for x, lag in zip(others, lags, strict=False) if lag]:
             # A lag shifts x in time even where only space is reduced.
             along = time_dim(y) if along is None else along
-            if along is None or any(along not in x.dims for x in others[: self._count]):
+            if along is None or any(along not in x.dims for x in shifted):
                 raise ValueError(
                     'lag needs a time dimension in y and x. Give it dates, or name it "time".'
                 )
@@ -81,8 +88,14 @@ class Preparer:
             self._coords = _with_own_dimensions(self._coords, other, y.dims)
         _require_agreement(others, y.dims)
 
+    def lags_at(self, lag: int) -> list[int]:
+        """Each predictor's: the one that it is named with, or else this, unless it is time."""
+        time = self._inputs.time_predictor
+        return [self._named.get(name, lag * (name != time)) for name in self._inputs.predictors]
+
     def at(self, lag: int) -> Problem:
-        pairings = [p.at(lag if i < self._count else 0) for i, p in enumerate(self._pairers)]
+        lags = self.lags_at(lag)
+        pairings = [p.at(lags[i] if i < self._count else 0) for i, p in enumerate(self._pairers)]
         return self._on(pairings, self._overlap(pairings))
 
     def at_all_lags(self) -> Problem | None:
@@ -126,6 +139,8 @@ class Preparer:
             record=time,
             several=inputs.several,
             name=inputs.y.name,
+            time_predictor=inputs.time_predictor,
+            origin=inputs.origin,
         )
 
 
@@ -134,24 +149,18 @@ def _checked(weights: Input) -> Input:
     return replace(weights, values=checked_weights(values))
 
 
+def _named_lags(lag: Any, inputs: Inputs) -> dict[Hashable, int]:
+    for name, steps in lag.items():
+        if name not in inputs.predictors or (name == inputs.time_predictor and steps):
+            known = [name for name in inputs.predictors if name != inputs.time_predictor]
+            raise ValueError(f"lag names {name!r}, but the predictors that can lag are {known}.")
+        if not is_integer(steps):
+            raise ValueError(f"The lag of {name!r} must be one whole number, not {steps!r}.")
+    return {name: listed_lags(steps)[0] for name, steps in lag.items()}
+
+
 def listed_lags(lag: Any) -> list[int]:
-    lags = [lag] if is_integer(lag) else getattr(lag, "values", lag)
-    if (
-        isinstance(lags, str)
-        or not hasattr(lags, "__iter__")
-        or not (lags := list(islice(lags, MAX_LAGS + 1)))
-    ):
-        lags = [None]
-    if len(lags) > MAX_LAGS:
-        raise ValueError(
-            f"lag lists more than the limit of {MAX_LAGS:,} lags. Take fewer, as with a step in "
-            f"range(), or resample to longer steps."
-        )
-    if not all(map(is_integer, lags)) or len(set(lags)) < len(lags):
-        raise ValueError(
-            f"lag must be a whole number of steps, or several distinct ones, not {lag!r}."
-        )
-    lags = [int(steps) for steps in lags]
+    lags = listed_steps("lag", lag, MAX_LAGS)
     if abs(longest := max(lags, key=abs)) > LONGEST_LAG:
         raise ValueError(
             f"lag={longest} is past the limit of {LONGEST_LAG:,} steps. It counts the record's "

@@ -75,6 +75,9 @@ class Problem:
     name: Hashable
     #: Whether x is one series at several lags, along "lag".
     lagged: bool = False
+    #: The name of the predictor that is time, and if it counts from a date, that.
+    time_predictor: Hashable = None
+    origin: xr.Variable | None = None
 
     @property
     def x(self) -> Input:

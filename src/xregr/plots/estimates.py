@@ -116,6 +116,8 @@ def _picked(own: xr.Dataset, statistic: str | None) -> xr.Dataset:
     response_units = units_of(own["intercept"].attrs) if "intercept" in own else None
     per_term = values.name in ("slope", "stderr", "ci_low", "ci_high")
     raw = per_term and "slope" in own and not StoredModel.of(own).standardized
+    if raw and StoredModel.of(own).relative:
+        response_units = "%"
     attrs = own.attrs | {"response_units": response_units if raw else None}
     return xr.Dataset({"value": value, **kept}, attrs=attrs)
 

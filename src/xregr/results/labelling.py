@@ -56,6 +56,8 @@ def regression_job(plan: Plan, statistic: Statistic, **more: Any) -> Job:
         True: (f"standardized {subject}", "1"),
         "x": (f"{subject} per standard deviation", "y"),
     }[plan.problem.options.standardize]
+    if plan.problem.options.relative:
+        subject, units = f"relative {subject}", "%/x"
     return Job(statistic, subject, units, **more)
 
 
@@ -84,14 +86,26 @@ def labelled(plan: Plan, job: Job, results: Mapping[str, xr.Variable]) -> xr.Dat
         results["y"].attrs = _inherited(problem, results["y"].attrs)
     if first == "slope":
         coords |= _model_coordinates(plan)
-        x = (None, None) if problem.several else (str(problem.x.name), problem.x.units)
-        results["slope"].attrs |= StoredModel(
-            words["y"], bool(options.intercept), job.link[0], bool(options.standardize), *x
-        ).attrs
+        results["slope"].attrs |= _stored(problem, job).attrs
     shared = _coordinates(problem, results, coords)
     if len(results) == 1:
         return xr.DataArray(results[first], shared, name=problem.name)
     return xr.Dataset(results, shared, method)
+
+
+def _stored(problem: Problem, job: Job) -> StoredModel:
+    options, time = problem.options, problem.time_predictor
+    return StoredModel(
+        response_title=problem.y.title,
+        has_intercept=bool(options.intercept),
+        link=job.link[0],
+        standardized=bool(options.standardize),
+        predictor=None if problem.several else str(problem.x.name),
+        predictor_units=None if problem.several else problem.x.units,
+        relative=options.relative,
+        time_predictor=None if time is None else str(time),
+        response_units=problem.y.units,
+    )
 
 
 def _words(plan: Plan, job: Job) -> dict[str, str]:
@@ -120,7 +134,8 @@ def _model_coordinates(plan: Plan) -> dict[Hashable, Any]:
         coords["predictor_units"] = ("predictor", [item.units for item in problem.predictors])
     if problem.options.degree > 1:
         coords["degree"] = np.arange(1, problem.options.degree + 1)
-    return coords | ({"origin": plan.clock.origin} if plan.clock else {})
+    origin = plan.clock.origin if plan.clock else problem.origin
+    return coords | ({} if origin is None else {"origin": origin})
 
 
 def _inherited(problem: Problem, own: Mapping[Hashable, Any]) -> dict[Hashable, Any]:

@@ -6,7 +6,7 @@ from typing import Any
 import xarray as xr
 
 from xregr.design.selections import GROUPING
-from xregr.inputs.containers import as_named, map_nodes
+from xregr.inputs.containers import as_named, at_node, map_paths
 from xregr.inputs.options import Data
 from xregr.results.stored import current
 from xregr.time.axis import MIDPOINT
@@ -27,14 +27,23 @@ def by_response(result: xr.Dataset) -> dict[Hashable, xr.Dataset]:
     }
 
 
-def each_result(verb: Callable[[xr.Dataset], Any], result: Data) -> Any:
-    """Apply a verb to each response's statistics, and name what it gives as they were named."""
+def each_result(verb: Callable[..., Any], result: Data, *x: Any) -> Any:
+    """Apply a verb to each response's statistics, and name what it gives as they were named.
+
+    The verb also gets any `x`, or of a tree its node.
+    """
     if isinstance(result, xr.DataTree):
-        return map_nodes(lambda node: each_result(verb, node), result)
+
+        def each(node: xr.Dataset, path: str) -> Any:
+            return each_result(verb, node, *at_node(x, path, "x"))
+
+        return map_paths(each, result)
+    if any(isinstance(item, xr.DataTree) for item in x):
+        raise TypeError("x must be one record, not a DataTree. Choose a node: x[path].dataset.")
     if not isinstance(result, xr.Dataset):
         raise TypeError("This needs the whole Dataset that a verb such as fit or trend returned.")
     answers = {
-        response: verb(own).drop_vars(MIDPOINT, errors="ignore")
+        response: verb(own, *x).drop_vars(MIDPOINT, errors="ignore")
         for response, own in by_response(with_bounds(result)).items()
     }
     return answers[None] if None in answers else as_named(answers, result)
@@ -49,7 +58,7 @@ def require(result: xr.Dataset, names: list[str], purpose: str, source: str) -> 
 
 def field_dims(values: xr.DataArray) -> list[Hashable]:
     """A result's cells, as opposed to its lags, groups, predictors and windows."""
-    separate = ["lag", "predictor", "degree", "month", "season", "resample"]
+    separate = ["lag", "predictor", "degree", "month", "season", "resample", "window", "quantile"]
     if {"variable", "other"} <= set(values.dims):
         separate += ["variable", "other"]  # A correlation matrix's pairs.
     dims = [d for d in values.dims if d not in separate and GROUPING not in values[d].attrs]

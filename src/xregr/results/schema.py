@@ -34,6 +34,7 @@ UNITS: dict[str, Callable[[Units], str]] = {
     "y x": lambda units: product(units.y, units.x),
     "y2": lambda units: power(units.y, 2),
     "y/x": lambda units: ratio(units.y, units.x),
+    "%/x": lambda units: ratio("%", units.x),
     "y2/x": lambda units: product(units.y, ratio(units.y, units.x)),
     "y2/x2": lambda units: power(ratio(units.y, units.x), 2),
 }

@@ -21,11 +21,16 @@ class StoredModel:
 
     response_title: str
     has_intercept: bool = True
-    #: "identity" or "logit".
+    #: "identity", "logit" or "log".
     link: str = "identity"
     standardized: bool = False
     predictor: str | None = None
     predictor_units: str | None = None
+    #: Whether the slopes are in per cent.
+    relative: bool = False
+    #: The name of the predictor that is time, in a fit that is no trend.
+    time_predictor: str | None = None
+    response_units: str | None = None
 
     @property
     def attrs(self) -> dict[str, Any]:
@@ -64,11 +69,16 @@ def current(fit: xr.Dataset) -> xr.Dataset:
     attrs = fit.variables["slope"].attrs if "slope" in fit else {}
     if (version := attrs.get("xregr_format", FORMAT)) > FORMAT:
         raise ValueError(f"This result has format {version}, from a newer xregr. Upgrade xregr.")
+    # A file opened in chunks has lazy labels, but they are as small as any.
+    for name in {"lag", "predictor_units"}.intersection(fit.coords):
+        if (labels := fit.variables[name]).chunks:
+            fit = fit.assign_coords({name: labels.compute(scheduler="synchronous")})
     if "intercept" not in fit or "slope" not in fit or "response_title" in attrs:
         return fit
     fitted = str(fit.variables["intercept"].attrs.get("long_name", ""))
     added = {
-        "response_title": fitted.removeprefix("fitted ").rpartition(" at ")[0] or "y",
+        "response_title": re.sub("^fitted (log-odds of )?", "", fitted).rpartition(" at ")[0]
+        or "y",
         "standardized": int(str(attrs.get("long_name")).startswith("standardized")),
     }
     return fit.assign(slope=fit["slope"].assign_attrs(added))

@@ -4,19 +4,29 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
+import xarray as xr
+
 from xregr.design.execution import execute
 from xregr.design.plan import Plan
 from xregr.design.selections import over_selections
 from xregr.inputs.containers import Result, over_responses
 from xregr.inputs.options import Options
+from xregr.inputs.preparation import Inputs
 from xregr.inputs.problem import Problem
 from xregr.results.labelling import Job, labelled
+from xregr.results.nulls import against_field, is_field
 
 
 def analyse(job: Callable[[Plan], Job], arguments: Mapping[str, Any], **fixed: Any) -> Any:
     """`arguments` are a verb's ``locals()``, and `fixed` any `Options` that it sets itself."""
     arguments = {**arguments, **fixed}
-    solve = partial(over_selections, partial(_solve, job))
+
+    def solve(inputs: Inputs, options: Options) -> Result:
+        result = over_selections(partial(_solve, job), inputs, options)
+        if is_field(options.null) and isinstance(result, xr.Dataset):
+            return against_field(result, options.null, inputs.y.name)
+        return result
+
     return over_responses(solve, arguments["y"], arguments.get("x"), Options.of(arguments))
 
 

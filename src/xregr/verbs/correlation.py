@@ -17,6 +17,7 @@ from xregr.inputs.options import (
     Seasonal,
     Table,
     Weights,
+    Window,
 )
 from xregr.results.labelling import Job
 from xregr.stats.models import correlation
@@ -43,7 +44,7 @@ def cov(
     within: bool = False,
     lag: Lag = 0,
     by: By = None,
-    window: int | None = None,
+    window: Window = None,
     match: Match = "auto",
 ) -> Alike:
     """Covariance, over the samples that both variables have.
@@ -88,7 +89,7 @@ def corr(
     within: bool = False,
     lag: Lag = 0,
     by: By = None,
-    window: int | None = None,
+    window: Window = None,
     match: Match = "auto",
 ) -> Alike:
     """Correlation, over the samples that both variables have.
@@ -143,7 +144,7 @@ def corr_detrended(
     within: bool = False,
     lag: Lag = 0,
     by: By = None,
-    window: int | None = None,
+    window: Window = None,
     match: Match = "auto",
 ) -> Alike:
     """Correlation after removing both trends, each fitted on the shared valid samples.
@@ -186,7 +187,7 @@ def corr_test(
     within: bool = False,
     lag: Lag = 0,
     by: By = None,
-    window: int | None = None,
+    window: Window = None,
     errors: ErrorMethod = "auto",
     maxlags: int | None = None,
     alternative: Alternative = "two-sided",

@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+import xarray as xr
 
 from xregr.inputs.options import (
     MOST_MAXLAGS,
@@ -22,8 +23,9 @@ MOST_DEGREE, MOST_RESAMPLES = 30, 1_000_000
 MEANINGS = """
 y : DataArray, Dataset or DataTree
     The response. Each numeric variable that has `dim` is one.
-x : DataArray or str
-    The other variable, a series or a field, or the name of one in `y`.
+x : DataArray, str or DataTree
+    The other variable, a series or a field, or the name of one in `y`. A tree gives each node of
+    `y` its own.
 dim : str, list of str or ..., optional
     What to reduce. By default time, or else the only shared dimension.
 given : DataArray, str, or a Dataset, dict or list of them, optional
@@ -42,7 +44,7 @@ harmonics : int, optional
 within : bool
     Give each series that `dim` pools with time its own level and cycle. A trend does so
     by default.
-noise : DataArray or Dataset, optional
+noise : DataArray, Dataset or DataTree, optional
     Unforced records on y's grid, such as a control run or members less their mean. The errors
     are then the scatter of the same fit over its segments.
 degree : int
@@ -51,6 +53,8 @@ intercept : bool
     False fits through the origin.
 null : float
     The slope to test against.
+relative : bool
+    Give slopes, with their errors and intervals, in per cent of the size of the cell's mean.
 per : {"day", "year", "decade", "century"}
     A trend's unit of time. Along plain numbers the slope is per unit of them.
 origin : date, str or number, optional
@@ -63,12 +67,14 @@ block : int or "auto"
     outlasts it. A number takes blocks of that length to be independent: 1 resamples pairs.
 seed : int or numpy.random.Generator, optional
     Fixes the draws, which all cells share, whatever the chunks.
-lag : int or sequence of int
-    Time steps by which x leads y. A sequence adds a ``lag`` dimension.
+lag : int, sequence of int, or dict
+    Time steps by which x leads y. A sequence adds a ``lag`` dimension, and a dict gives each
+    predictor that it names its own.
 by : "month", "season", str, DataArray or grouper, optional
     Give a result for each group. "season" uses the means of complete seasons.
-window : int, optional
-    Give a result for the centred window of this many steps around each sample.
+window : int or sequence of int, optional
+    Give a result for the centred window of this many steps around each sample. A sequence adds a
+    ``window`` dimension.
 errors : {"auto", "long-memory", "iid", "ar1", "hc3", "hac"}
     "auto" allows for serial correlation along time, gives NaN over latitude and longitude, and
     is "iid", the classical test, along other dimensions. "long-memory" is more cautious.
@@ -107,6 +113,11 @@ def _degree_to_remove(name: str, degree: Any) -> None:
     require_integer(name, int(degree) if isinstance(degree, bool) else degree, 0, MOST_DEGREE)
 
 
+def _number_or_field(name: str, value: Any) -> None:
+    if not isinstance(value, xr.DataArray | xr.Dataset | xr.DataTree):
+        require_number(name, value)
+
+
 def _seed(name: str, seed: Any) -> None:
     if not isinstance(seed, np.random.Generator):
         require_integer(name, seed, least=0)
@@ -124,12 +135,11 @@ CHECKS: dict[str, Callable[[str, Any], None]] = {
     "maxlags": partial(require_integer, least=0, most=MOST_MAXLAGS),
     "min_count": _count_or_share,
     "n_resamples": partial(require_integer, least=1, most=MOST_RESAMPLES),
-    "null": require_number,
+    "null": _number_or_field,
     "seed": _seed,
     "sigma": _positive,
     "strength": _positive,
     "threshold": _positive,
-    "window": partial(require_integer, least=2),
 }
 
 #: The options that a method has no meaning for.
@@ -141,6 +151,7 @@ LACKS = {
 #: Options of which at most one may leave its default, and why.
 EXCLUSIONS = {
     ("standardize", "degree"): "standardize is for straight lines. Drop either it or degree.",
+    ("standardize", "relative"): "Slopes are standardized or relative. Drop one of the two.",
     ("noise", "errors"): "noise gives the errors. Drop either it or errors.",
     ("noise", "window"): "noise does not combine with window. Select each period on its own.",
     ("x", "per"): "per belongs to a trend. Drop it, or leave x out.",

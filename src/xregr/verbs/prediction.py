@@ -8,19 +8,19 @@ import xarray as xr
 from scipy import special
 
 from xregr.design.apply import elementwise
-from xregr.inputs.options import Data, Table
-from xregr.results.new_predictors import for_own_months, on_labels_of, predictor_values
-from xregr.results.new_times import since_origin
+from xregr.inputs.options import Data, Table, require_number
+from xregr.results.new_predictors import at_values, laid_out_like
 from xregr.results.reading import each_result, require
 from xregr.results.stored import StoredModel
 from xregr.stats.core import polynomials
 from xregr.stats.core.inference import Test
 from xregr.stats.models import prediction
-from xregr.time.axis import MIDPOINT
 from xregr.verbs.table import Method, verb
 
-__all__ = ["predict", "x_intercept"]
+__all__ = ["contributions", "predict", "x_intercept"]
 
+#: From y to the scale on which the fit is a line, and back.
+_LINKS: dict[str, Any] = {"logit": (special.logit, special.expit), "log": (np.log, np.exp)}
 _FOR_INTERVALS = ["x_mean", "y_mean", "y_mean_stderr", "y_mean_dof", "mean_slope_cov", "dof"]
 
 
@@ -43,8 +43,9 @@ def predict(
     ----------
     result : Dataset or DataTree
         What a regression returned, or that reopened from a file.
-    x : number, list, DataArray, or a Dataset or dict of them
-        The predictors' values. For a trend: dates or years, or a record whose dates to use.
+    x : number, list, DataArray, or a Dataset, dict or DataTree of them
+        The predictors' values. For a trend: dates or years, or a record whose dates to use. Time
+        among other predictors is theirs, unless x gives it.
     interval : {"confidence", "prediction"}, optional
         Add the interval for the line, or for a new sample of average weight from any time of year.
     level : float, optional
@@ -63,28 +64,25 @@ def predict(
     >>> round(float(tas.regr.trend().regr.predict(2100)), 1)
     291.9
     """
-    if isinstance(x, xr.DataTree):
-        raise TypeError("x must be one record, not a DataTree. Choose a node: x[path].dataset.")
 
-    def evaluate(fit: xr.Dataset) -> xr.DataArray | xr.Dataset:
-        logit = "slope" in fit and StoredModel.of(fit).link == "logit"
-        if logit and "intercept" not in fit:
+    def evaluate(fit: xr.Dataset, x: Any) -> xr.DataArray | xr.Dataset:
+        if "slope" in fit and StoredModel.of(fit).link != "identity" and "intercept" not in fit:
             raise ValueError(
-                "A logistic fit with a seasonal cycle has no single curve. Refit with "
+                "A logistic or Poisson fit with a seasonal cycle has no single curve. Refit with "
                 'seasonal=False, or by="month".'
             )
         require(fit, ["slope", "intercept"], "predict", "fit or trend")
-        values = _values(fit, x, offset)
-        fit, values = (_chunked_like(x, data) for data in (for_own_months(fit, values), values))
-        terms = _terms(fit, values.drop_vars(MIDPOINT, errors="ignore"))
-        name = StoredModel.of(fit).response_title
-        units = "1" if logit else fit.intercept.attrs.get("units", "1")
+        fit, values = at_values(fit, x, offset)
+        model, terms = StoredModel.of(fit), _terms(fit, values)
+        name, units = model.response_title, fit.intercept.attrs.get("units", "1")
+        if model.link == "logit":
+            name = f"probability of {name}"
+        elif model.link == "log":
+            units = model.response_units
 
         def labelled(line: xr.DataArray, long_name: str) -> xr.DataArray:
-            line = elementwise(special.expit, line) if logit else line
-            line = line.drop_vars(["origin", "predictor_units"], errors="ignore")
-            line = line.transpose(*(dim for dim in values.dims if dim in line.dims), ...)
-            return _described(line, long_name, units)
+            line = elementwise(_LINKS[model.link][1], line) if model.link in _LINKS else line
+            return _described(laid_out_like(values, line), long_name, units)
 
         line = _line(fit, terms)
         predicted = labelled(line, f"predicted {name}".strip()).rename("predicted")
@@ -106,12 +104,53 @@ def predict(
             {"predicted": predicted, **ends}, attrs={"interval": interval, "level": test.level}
         )
 
-    return each_result(evaluate, result)
+    return each_result(evaluate, result, x)
 
 
 @verb
-def x_intercept(result: Data, *, level: float | None = None) -> Table:
-    """Where a fitted line crosses 0, with Fieller's interval.
+def contributions(result: Data, x: Any) -> Data:
+    """Each predictor's part of a fit, about its mean. With ``y_mean`` they add up to `predict`.
+
+    Parameters
+    ----------
+    result : Dataset or DataTree
+        What `fit` or `trend` returned.
+    x : number, list, DataArray, or a Dataset, dict or DataTree of them
+        As in `predict`.
+
+    Returns
+    -------
+    DataArray
+        Along ``predictor``, in y's units.
+
+    Examples
+    --------
+    >>> weather = xr.load_dataset("sample_data/seattle_weather.nc")
+    >>> fit = weather.temp_max.regr.fit(["time", weather.temp_min], seasonal=True)
+    >>> fit.regr.contributions(weather).dims
+    ('predictor', 'time')
+    """
+
+    def split(fit: xr.Dataset, x: Any) -> xr.DataArray:
+        require(fit, ["slope", "x_mean", "y_mean"], "contributions", "a least-squares fit or trend")
+        fit, values = at_values(fit, x)
+        model, dims = StoredModel.of(fit), _term_dims(fit)
+        parts = (_terms(fit, values) - fit.x_mean) * fit.get("basis_slope", fit.slope)
+        parts = laid_out_like(values, _total(parts, [dim for dim in dims if dim != "predictor"]))
+        if "predictor" not in dims:
+            parts = parts.expand_dims(predictor=[model.predictor])
+        title = f"contribution to {model.response_title}" + f", as its {model.link}" * (
+            model.link in _LINKS
+        )
+        parts = _described(parts, title, fit.y_mean.attrs.get("units", "1"))
+        return parts.transpose("predictor", ...).rename("contribution")
+
+    return each_result(split, result, x)
+
+
+@verb
+def x_intercept(result: Data, *, y: float | None = None, level: float | None = None) -> Table:
+    """Where a fitted line reaches a value, with Fieller's interval.
 
     In a Gregory regression of the energy imbalance on the warming, this is the warming at
     equilibrium. For a trend it is the time since ``origin``.
@@ -120,6 +159,8 @@ def x_intercept(result: Data, *, level: float | None = None) -> Table:
     ----------
     result : Dataset or DataTree
         What `fit` or `trend` returned for one straight line.
+    y : float, optional
+        The value, in the response's units. By default 0, or for a logistic fit even odds.
     level : float, optional
         The confidence level. By default the fit's.
 
@@ -135,6 +176,8 @@ def x_intercept(result: Data, *, level: float | None = None) -> Table:
     >>> round(float(fit.regr.x_intercept().x_intercept), 1)
     2.7
     """
+    if y is not None:
+        require_number("y", y)
 
     def solve(fit: xr.Dataset) -> xr.Dataset:
         require(fit, ["slope", "stderr", *_FOR_INTERVALS], "x_intercept", "fit or trend")
@@ -144,12 +187,13 @@ def x_intercept(result: Data, *, level: float | None = None) -> Table:
             )
         test, slope = _test(fit, level), fit.get("basis_slope", fit.slope)
         variance = fit.basis_cov.squeeze("term") if "basis_cov" in fit else fit.stderr**2
-        line = (fit.y_mean, slope, fit.y_mean_stderr**2, fit.mean_slope_cov, variance, fit.dof)
-        units, title = fit.x_mean.attrs.get("units", "1"), "x at which the fit is 0"
+        link = StoredModel.of(fit).link
+        target = 0 if y is None else _LINKS[link][0](y) if link in _LINKS else y
+        height = fit.y_mean - target
+        line = (height, slope, fit.y_mean_stderr**2, fit.mean_slope_cov, variance, fit.dof)
+        units, title = fit.x_mean.attrs.get("units", "1"), f"x at which the fit is {y or 0:g}"
         results = {
-            "x_intercept": _described(
-                fit.x_mean - fit.y_mean / slope.where(slope != 0), title, units
-            )
+            "x_intercept": _described(fit.x_mean - height / slope.where(slope != 0), title, units)
         }
         for name, side, word in (("ci_low", -1, "lower"), ("ci_high", 1, "upper")):
             end = fit.x_mean + elementwise(partial(prediction.root_bound, test, side), *line)
@@ -168,28 +212,6 @@ def _described(values: xr.DataArray, long_name: str, units: str) -> xr.DataArray
 def _test(fit: xr.Dataset, level: float | None) -> Test:
     own = fit.y_mean_stderr.attrs.get("level", 0.95) if "y_mean_stderr" in fit else 0.95
     return Test("two-sided", float(own if level is None else level))
-
-
-def _values(fit: xr.Dataset, x: Any, offset: Any) -> xr.DataArray:
-    if "origin" in fit.coords:
-        dim = StoredModel.of(fit).predictor or "time"
-        elapsed = since_origin(fit["origin"], dim, x, offset)
-        # Running trends have dates of their own.
-        return on_labels_of(fit.slope, elapsed) if dim in fit.slope.dims else elapsed
-    if not (isinstance(offset, int | float) and offset == 0):
-        raise ValueError("offset moves dates, so it is for trends. Add it to x instead.")
-    return predictor_values(fit, x)
-
-
-def _chunked_like(record: Any, data: Any) -> Any:
-    """So that the prediction for a lazy record is lazy too, and no larger a chunk than it is."""
-    variables = record.data_vars.values() if isinstance(record, xr.Dataset) else [record]
-    lazy = [v for v in variables if isinstance(v, xr.DataArray) and v.chunks]
-    if not lazy:
-        return data
-    chunks = max(lazy, key=lambda variable: variable.size).chunksizes
-    own = {dim: sizes for dim, sizes in chunks.items() if data.sizes.get(dim) == sum(sizes)}
-    return data.chunk(own).assign_coords(data.coords)
 
 
 def _term_dims(fit: xr.Dataset) -> list[str]:
@@ -228,7 +250,8 @@ def _reach(fit: xr.Dataset, terms: xr.DataArray, interval: str, test: Test) -> x
     require(fit, needed, f"A {interval} interval", "a least-squares fit or trend")
     dims, away = _term_dims(fit), terms - fit.x_mean
     if "basis_cov" in fit:
-        listed = away.drop_vars([*dims, "predictor_units"], errors="ignore")
+        listed = away.drop_vars([n for n, c in away.coords.items() if set(c.dims) & set(dims)])
+        listed = listed.drop_vars("predictor_units", errors="ignore")
         listed = listed.stack(term=dims, create_index=False) if dims else listed
         spread = away * (fit.basis_cov * listed).sum("term", skipna=False)
     else:
@@ -245,5 +268,6 @@ def _reach(fit: xr.Dataset, terms: xr.DataArray, interval: str, test: Test) -> x
 
 
 class Methods:
+    contributions = Method(contributions)
     predict = Method(predict)
     x_intercept = Method(x_intercept)

@@ -13,15 +13,20 @@ from xregr.inputs.options import (
     Lag,
     Match,
     Noise,
+    Null,
     Per,
     Predictor,
     Predictors,
     Seasonal,
     Table,
     Weights,
+    Window,
+    require_number,
 )
 from xregr.results.labelling import Job, regression_job
+from xregr.results.nulls import is_field
 from xregr.stats.models.regression import Regression
+from xregr.stats.models.relative import in_per_cent
 from xregr.stats.models.theil_sen import TheilSen
 from xregr.verbs.analysis import analyse
 from xregr.verbs.table import Method, tabular
@@ -40,7 +45,8 @@ def fit(
     method: Line = "ols",
     intercept: bool = True,
     degree: int = 1,
-    null: float = 0,
+    null: Null = 0,
+    relative: bool = False,
     standardize: bool | Literal["x"] = False,
     given: Predictors | None = None,
     weights: Weights = None,
@@ -50,7 +56,7 @@ def fit(
     within: bool = False,
     lag: Lag = 0,
     by: By = None,
-    window: int | None = None,
+    window: Window = None,
     errors: ErrorMethod = "auto",
     maxlags: int | None = None,
     noise: Noise = None,
@@ -64,9 +70,11 @@ def fit(
 
     Parameters
     ----------
-    x : DataArray, str, or a Dataset, dict or list of them
-        The predictors: series, fields, or names in `y`. A collection adds a ``predictor``
-        dimension.
+    x : DataArray, str, or a Dataset, dict, list or DataTree of them
+        The predictors: series, fields, or names in `y`. "time" is time, in years. A collection
+        adds a ``predictor`` dimension, and a tree gives each node of `y` its own.
+    null : float, DataArray, Dataset or DataTree
+        The slope to test against, which may differ from cell to cell.
     method : {"ols", "theil-sen"}
         Least squares, or for one predictor the median of the slopes between pairs of samples.
     standardize : bool or "x"
@@ -88,7 +96,7 @@ def fit(
     >>> round(float(weather.temp_max.regr.fit(weather.temp_min, seasonal=True).slope), 2)
     0.72
     """
-    return analyse(partial(_line, method, null), locals(), several=True)
+    return analyse(partial(_line, method), locals(), several=True)
 
 
 @tabular
@@ -103,7 +111,7 @@ def linregress(
     harmonics: int | None = None,
     lag: Lag = 0,
     by: By = None,
-    window: int | None = None,
+    window: Window = None,
     alternative: Alternative = "two-sided",
     match: Match = "auto",
 ) -> Table:
@@ -139,7 +147,8 @@ def trend(
     method: Line = "ols",
     origin: Any = None,
     degree: int = 1,
-    null: float = 0,
+    null: Null = 0,
+    relative: bool = False,
     given: Predictors | None = None,
     weights: Weights = None,
     min_count: float | None = None,
@@ -147,7 +156,7 @@ def trend(
     harmonics: int | None = None,
     within: bool = True,
     by: By = None,
-    window: int | None = None,
+    window: Window = None,
     errors: ErrorMethod = "auto",
     maxlags: int | None = None,
     noise: Noise = None,
@@ -162,6 +171,8 @@ def trend(
     method : {"ols", "theil-sen"}
         Least squares, or Sen's slope with the Mann-Kendall test. Its seasonal form compares only
         samples at the same time of year.
+    null : float, DataArray, Dataset or DataTree
+        As in `fit`.
 
     Returns
     -------
@@ -175,10 +186,11 @@ def trend(
     >>> round(float(tas.regr.trend(per="century").slope), 2)
     2.65
     """
-    return analyse(partial(_line, method, null), locals(), trend=True)
+    return analyse(partial(_line, method), locals(), trend=True)
 
 
 def regression(plan: Plan, null: float = 0) -> Regression:
+    require_number("null", null)
     options = plan.problem.options
     return Regression(
         plan.model,
@@ -188,10 +200,14 @@ def regression(plan: Plan, null: float = 0) -> Regression:
         null,
         options.standardize,
         options.trend,
+        options.relative,
     )
 
 
-def _line(method: Line, null: float, plan: Plan) -> Job:
+def _line(method: Line, plan: Plan) -> Job:
+    options = plan.problem.options
+    # A field is tested against afterwards, from the slope and its standard error.
+    null: Any = 0 if is_field(options.null) else options.null
     if method == "ols":
         return regression_job(plan, regression(plan, null).reduction(), attrs={"null": null})
     if plan.problem.several:
@@ -199,9 +215,15 @@ def _line(method: Line, null: float, plan: Plan) -> Job:
             "method='theil-sen' takes one predictor, not a collection. Pass x as a DataArray or "
             "a name, or use method='ols'."
         )
-    sen = TheilSen(plan.model, plan.errors, plan.test, null, plan.problem.options.trend)
+    if is_field(options.null) or (null and options.relative):
+        raise ValueError(
+            "method='theil-sen' tests against one slope, in y's units. Pass such a null, or see "
+            "whether yours lies between ci_low and ci_high."
+        )
+    sen = TheilSen(plan.model, plan.errors, plan.test, null, options.trend).reduction()
+    sen = in_per_cent(sen, plan.model) if options.relative else sen
     attrs = {"null": null, "method": "seasonal " * bool(plan.cycle) + method}
-    return regression_job(plan, sen.reduction(), attrs=attrs)
+    return regression_job(plan, sen, attrs=attrs)
 
 
 class Methods:

@@ -15,6 +15,7 @@ from xregr.stats.core.model import Model
 from xregr.stats.core.polynomials import basis_powers
 from xregr.stats.core.statistic import COUNT, Array, Output, Reduction
 from xregr.stats.errors.method import Errors
+from xregr.stats.models.relative import per_cent_of_mean
 
 _PER_SLOPE = ("slope", "stderr", "statistic", "pvalue", "ci_low", "ci_high")
 _PER_FIT = ("intercept", "intercept_stderr", "intercept_pvalue", "r2", "rmse")
@@ -36,6 +37,8 @@ class Regression:
     #: True for both y and x, or "x".
     standardize: bool | str = False
     span: bool = False
+    #: Whether the slopes are in per cent of y's mean.
+    relative: bool = False
 
     def reduction(self, names: tuple[str, ...] | None = None) -> Reduction:
         """With all the outputs, or those named."""
@@ -55,7 +58,7 @@ class Regression:
         outputs |= dict.fromkeys(_AT_THE_MEAN, one) | {"x_mean": each, "mean_slope_cov": each}
         if self.model.has_cycle:
             outputs |= dict.fromkeys(_OF_A_CYCLE, one)
-        if self.axes or self.standardize:
+        if self.axes or self.standardize or self.relative:
             terms = {**self.axes, "term": len(self.model.predictors)}
             outputs |= {"basis_slope": each, "basis_cov": Output(terms)}
         if "degree" in self.axes:
@@ -75,6 +78,8 @@ class Regression:
         results = self._fill_in_slopes(rows[:-2, first:], rows[-2, first:], solution)
         rows[-2, first:] -= anchor[first - 1 :]
         known = solution.determined(rows[:, 1:])
+        if self.relative:
+            rows[:-2] *= per_cent_of_mean(solution)
         values = np.where(known, (rows * parameters).sum(axis=1), np.nan)
         variances, dof = estimate.variance_of(rows)
         variances, dof = np.where(known, variances, np.nan), np.where(known, dof, np.nan)
