@@ -125,14 +125,15 @@ def test_by_month_equals_each_month_on_its_own():
 
 @pytest.mark.parametrize("chunks", [None, 7])
 @pytest.mark.parametrize(("freq", "steps"), [("MS", 150), ("D", 2000)])
-def test_seasons_are_complete_and_december_joins_the_next_january(freq, steps, chunks):
+def test_seasons_are_covered_and_december_joins_the_next_january(freq, steps, chunks):
     y = field(steps, (2, 2), gaps=0.002, time=dates(steps, freq))
     with no_computing():
         result = (y.chunk(time=chunks * steps // 150) if chunks else y).regr.trend(
             by="season", errors="iid"
         )
     assert result.season.values.tolist() == ["DJF", "MAM", "JJA", "SON"]
-    means = y.resample(time="QS-DEC").mean(skipna=False)[1:-1]
+    seasons = y.resample(time="QS-DEC")
+    means = seasons.mean().where(y.notnull().resample(time="QS-DEC").mean() >= 0.9)[1:-1]
     winters = means[means.time.dt.month == 12]
     for cell, values, years in each_cell(
         result.sel(season="DJF").compute(), winters, winters.time.dt.year

@@ -91,11 +91,11 @@ def test_the_advice_for_a_composite_works_on_the_sample_data(sample_data):
 
 
 def test_a_composite_by_season_needs_seasonal_records():
-    with no_computing(), pytest.raises(ValueError, match="resample"):
+    with no_computing(), pytest.raises(ValueError, match="aggregate"):
         Y.chunk().regr.ttest(X > 0.5, by="season")
-    with pytest.raises(ValueError, match="resample"):
+    with pytest.raises(ValueError, match="aggregate"):
         Y.regr.anova(X > 0.5, by="season")
-    with pytest.raises(ValueError, match="resample"):
+    with pytest.raises(ValueError, match="aggregate"):
         (Y > 0).regr.logistic(by="season")
     y, x = (data.resample(time="QS-DEC").mean() for data in (field(120), field(120, seed=1)))
     assert y.regr.ttest(x > 0, by="season").difference.notnull().any()

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from xregr.engine.segments import segment_means
+from xregr.design.periods import COVERAGE, YEAR, Periods, month_labels, reduced
 from xregr.inputs.alignment import Pairer, as_slice, take, with_time_named_as
 from xregr.inputs.problem import Input, Problem
 from xregr.stats.core.statistic import DEFAULT_FILL
@@ -40,7 +40,7 @@ def _has_calendar(problem: Problem, by: str) -> bool:
 def _by_calendar(problem: Problem, by: str) -> tuple[xr.DataArray, list[Problem]]:
     time = problem.axis
     if problem.options.window and time.period != "month":
-        raise ValueError('window with by="month" counts years. Resample to monthly means first.')
+        raise ValueError('window with by="month" counts years. Use aggregate("month") first.')
     months = clear_months(time)
     present = np.unique(months % 12)
     parts = []
@@ -49,9 +49,7 @@ def _by_calendar(problem: Problem, by: str) -> tuple[xr.DataArray, list[Problem]
         part = problem.isel(time.dim, as_slice(rows))
         if problem.options.window:
             # Each group's windows stand at other dates, but in the same years.
-            years = {
-                time.dim: (time.dim, months[rows] // 12, {"long_name": "year", "units": "year"})
-            }
+            years = {time.dim: (time.dim, months[rows] // 12, YEAR)}
             coords = part.coords.drop_dims([time.dim], errors="ignore").assign_coords(years)
             part = replace(part, coords=coords)
         parts.append(part)
@@ -60,59 +58,32 @@ def _by_calendar(problem: Problem, by: str) -> tuple[xr.DataArray, list[Problem]
 
 
 def _season_means(problem: Problem) -> Problem:
-    """One mean for each complete season, standing at its middle month."""
+    """The means that `aggregate` gives, each standing at its season's middle month."""
     time = problem.axis
-    time.require_regular('by="season"')
     if (name := problem.options.discrete) and (time.period, time.stride) != ("month", 3):
         raise ValueError(
-            f'by="season" takes the mean of each season, and {name} has none. Aggregate the '
-            f'records first, as in .resample({time.dim}="QS-DEC").mean(), and work {name} out '
-            f'from those. Or pass by="{time.dim}.season" to use each step as it is.'
+            f'by="season" takes the mean of each season, and {name} has none. Take the means '
+            f"first, with .regr.aggregate({list(SEASONS)}), and work {name} out from those; "
+            f"composite() does so from an index and its thresholds. Or pass "
+            f'by="{time.dim}.season" to use each step as it is.'
         )
-    if time.order is not None:
-        problem = problem.isel(time.dim, time.order)
-        time = problem.axis
-    seasons, starts, counts = np.unique(
-        (clear_months(time) + 1) // 3, return_index=True, return_counts=True
-    )
-    if time.period == "month" and time.stride == 3:
-        _require_standard_seasons(time)
-        expected = np.ones(len(seasons))
-    elif time.period == "month" or time.dates is None:
-        expected = np.full(len(seasons), 3)
-    elif time.composites and time.composites.monthly:
-        expected = np.full(len(seasons), time.composites.per_year // 4)
-    else:
-        days = time.dates.month_start(3 * seasons + 2) - time.dates.month_start(3 * seasons - 1)
-        expected = np.floor(days * (time.per_year or 0) / time.year_length / time.stride + 1e-6)
-    complete = counts >= expected
-    if not complete.any():
-        raise ValueError(f'by="season" found no complete season in the {time.frequency} record.')
-    starts, stops, middles = starts[complete], (starts + counts)[complete], 3 * seasons[complete]
+    every = Periods.of(time, SEASONS, COVERAGE)
+    advice = 'Use aggregate() with a lower coverage in place of by="season".'
+    seasons = every.only(every.covered(time, COVERAGE, advice))
+    bins, middles = seasons.bins(COVERAGE), 12 * every.numbers[0] + 3 * seasons.numbers
 
     def averaged(item: Input) -> Input:
         if time.dim not in item.values.dims:
             return item
-        values = item.masked()
-        means = segment_means(values.data, values.get_axis_num(time.dim), starts, stops)
-        return replace(item, values=xr.Variable(values.dims, means), fill=DEFAULT_FILL)
+        means = reduced(item, time.dim, bins, "mean", np.float64)
+        return replace(item, values=means, fill=DEFAULT_FILL)
 
-    labels = time.dates.first_days(middles) if time.dates else (middles + 0.5) / 12
+    labels = month_labels(time, middles)
     means = TimeAxis(
         time.dim, "month", middles, 3, 12, labels, time.dates and replace(time.dates, values=labels)
     )
     coords = problem.coords.drop_dims([time.dim], errors="ignore").assign_coords({time.dim: labels})
     return replace(problem.map_inputs(averaged), coords=coords, time=means)
-
-
-def _require_standard_seasons(time: TimeAxis) -> None:
-    day = np.median(time.dates.day_of_month) if time.dates else 15
-    middle = time.ticks[0] + (1 if day < 3 else -1 if day > 26 else 0)
-    if middle % 3:
-        raise ValueError(
-            f'by="season" means DJF, MAM, JJA and SON, but stamps such as {time.labels[0]} may '
-            f'mark other quarters. Use by="month" to group them as they are stamped.'
-        )
 
 
 def _by_true_dates(data: xr.DataArray, time: TimeAxis) -> xr.DataArray:

@@ -6,6 +6,7 @@ from typing import Any
 
 import xarray as xr
 
+from xregr.inputs.dims import horizontal
 from xregr.inputs.values import is_numeric
 from xregr.inputs.weights import with_areas
 from xregr.time.bounds import with_bounds
@@ -101,6 +102,23 @@ def with_helpers(result: xr.Dataset, source: xr.Dataset) -> xr.Dataset:
             if all(found is not None for found in rows.values()):
                 kept[name] = helper.isel(rows)
     return result.assign(kept).set_coords([name for name in kept if name in source.coords])
+
+
+def without_dimension(dataset: xr.Dataset, dim: Hashable) -> xr.Dataset:
+    """What does not vary along time. WRF, and joining files, repeat the grid for each step."""
+    if dim not in dataset.dims:
+        return dataset
+    places = [*horizontal(dataset, "latitude"), *horizontal(dataset, "longitude")]
+    grid: set[Hashable] = {name for name in places if dataset.variables[name].ndim > 2}
+    for name, variable in dataset.variables.items():
+        if variable.dims != (dim,) or name in dataset.data_vars:
+            grid.update(_references(variable))
+    fixed = {
+        name: v.isel({dim: 0})
+        for name, v in dataset.variables.items()
+        if name in grid and dim in v.dims
+    }
+    return dataset.drop_dims([dim]).assign(fixed).set_coords(fixed.keys() & dataset.coords.keys())
 
 
 def _rows(part: xr.Dataset, whole: xr.Dataset, dim: Hashable) -> Any:

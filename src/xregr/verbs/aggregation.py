@@ -1,7 +1,151 @@
 """Means and extremes over periods and regions."""
 
-__all__: list[str] = []
+import numbers
+from collections.abc import Callable, Hashable, Sequence
+from typing import Any, Literal
+
+import numpy as np
+import xarray as xr
+
+from xregr.design import periods
+from xregr.inputs.containers import map_nodes
+from xregr.inputs.datasets import NothingToReduce, responses, without_dimension
+from xregr.inputs.options import Alike
+from xregr.inputs.problem import Input
+from xregr.inputs.values import without_storage
+from xregr.time.axis import time_axis
+from xregr.time.bounds import with_bounds
+from xregr.time.dims import Labelled, time_dim
+from xregr.verbs.table import Method, verb
+
+__all__ = ["aggregate"]
+
+_CELL_METHODS = {"mean": "mean", "sum": "sum", "max": "maximum", "min": "minimum"}
+_ADJECTIVES = {"day": "daily", "month": "monthly", "year": "annual"}
+
+
+@verb
+def aggregate(
+    y: Alike,
+    period: str | Sequence[str],
+    how: Literal["mean", "sum", "max", "min"] = "mean",
+    coverage: float | None = None,
+) -> Alike:
+    """The mean, sum or extreme of each day, month, year or season, in one reading.
+
+    Parameters
+    ----------
+    y : DataArray, Dataset or DataTree
+        A record with dates. A Dataset's time bounds say which period each step is in.
+    period : str or list of str
+        "day", "month", "year", the initials of months in a row ("JJAS", "ONDJFMAMJJAS"), or a
+        month ("Sep"). A list of the last two adds a ``season`` dimension.
+    how : {"mean", "sum", "max", "min"}
+        Steps count equally, whatever their length. A sum keeps y's units: that of daily rain in
+        mm/day is in mm, but is still labelled mm/day.
+    coverage : float, optional
+        The share of its steps that a period needs, or else it is missing. Rows that the record
+        lacks count as missing steps. By default 0.9, and 1 for a sum, which is never scaled up.
+
+    Returns
+    -------
+    DataArray, Dataset or DataTree
+        Days and months are stamped at their start. Other periods go on an integer ``year``, the
+        one that they end in.
+
+    Examples
+    --------
+    >>> weather = xr.load_dataset("sample_data/seattle_weather.nc")
+    >>> weather.temp_max.regr.aggregate("JJA", how="max").year.values.tolist()
+    [2012, 2013, 2014, 2015]
+    """
+    period = _checked_period(period)
+    if coverage is None:
+        coverage = 1 if how == "sum" else periods.COVERAGE
+    if isinstance(coverage, bool) or not (
+        isinstance(coverage, numbers.Real) and 0 <= coverage <= 1
+    ):
+        raise ValueError(f"coverage must be a share from 0 to 1, such as 0.8, not {coverage!r}.")
+    return _each_record(lambda record: _aggregated(record, period, how, coverage), y)
+
+
+def _checked_period(period: Any) -> str | list[str]:
+    if isinstance(period, str) and period in _ADJECTIVES:
+        return period
+    listed = isinstance(period, list | tuple | np.ndarray) and len(period)
+    spans = [periods.months_of(season) for season in (period if listed else [period])]
+    if len(set(spans)) < len(spans):
+        raise ValueError(f"period lists a season twice: {period!r}. Keep one of each.")
+    return list(map(str, period)) if listed else period
+
+
+def _each_record(change: Callable[[Any], Any], y: Any) -> Any:
+    if isinstance(y, xr.DataTree):
+        return map_nodes(change, y)
+    if not isinstance(y, xr.DataArray | xr.Dataset):
+        raise TypeError(f"y must be a DataArray, Dataset or DataTree, not {type(y).__name__}.")
+    return change(y)
+
+
+def _aggregated(y: Labelled, period: str | list[str], how: str, coverage: float) -> Labelled:
+    y = with_bounds(y) if isinstance(y, xr.Dataset) else y
+    if (dim := time_dim(y)) is None or not y.sizes[dim]:
+        raise NothingToReduce(
+            f"aggregate needs one time dimension with some steps, among {dict(y.sizes)}. Give it "
+            f"dates, or check the selection."
+        )
+    arrays = responses(y, [dim]) if isinstance(y, xr.Dataset) else {y.name: y}
+    time = time_axis(next(iter(arrays.values())), dim)
+    found = periods.Periods.of(time, period, coverage)
+    found.covered(time, coverage, "Pass a lower coverage, or a longer record.")
+    bins = found.bins(coverage)
+
+    labels: dict[Hashable, Any] = {}
+    if isinstance(period, list):
+        labels["season"] = ("season", period, {"long_name": "season"})
+    if period in ("day", "month"):
+        stamps = periods.day_labels if period == "day" else periods.month_labels
+        marks = {"standard_name": "time", "axis": "T"} if time.dates else periods.YEAR
+        labels[dim] = (dim, stamps(time, found.numbers), marks)
+    else:
+        labels["year"] = ("year", found.numbers, periods.YEAR)
+    if taken := labels.keys() & set(y.dims) - {dim}:
+        raise ValueError(f"The result needs the dimension {taken.pop()!r}. Rename it in the input.")
+
+    adjective = "seasonal" if isinstance(period, list) else _ADJECTIVES.get(period, period)
+    results = {}
+    for name, array in arrays.items():
+        item = Input.of("y" if name is None else name, array, "y")
+        values = periods.reduced(item, dim, bins, how, _float_dtype(item)).data
+        axis, dims = array.dims.index(dim), list(array.dims)
+        dims[axis : axis + 1] = reversed(labels)
+        if isinstance(period, list):
+            shape = (*values.shape[:axis], len(found.numbers), -1, *values.shape[axis + 1 :])
+            values = values.reshape(shape)
+        attrs = _described(item, f"{adjective} {_CELL_METHODS[how]}", f"time: {_CELL_METHODS[how]}")
+        results[name] = xr.Variable(dims, values, attrs)
+        if isinstance(period, list):
+            results[name] = results[name].transpose("season", ...)
+    rest = without_dimension(y if isinstance(y, xr.Dataset) else y.coords.to_dataset(), dim)
+    rest = rest.drop_vars(list(labels), errors="ignore").assign_coords(labels)
+    if isinstance(y, xr.Dataset):
+        return rest.assign(results)
+    return xr.DataArray(results[y.name], rest.coords, name=y.name)
+
+
+def _float_dtype(item: Input) -> Any:
+    dtype = item.values.dtype
+    return np.float32 if dtype.kind == "f" and dtype.itemsize <= 4 else np.float64
+
+
+def _described(item: Input, title: str, method: str) -> dict[Hashable, Any]:
+    """The attributes that still hold, with what was done."""
+    attrs = without_storage(item.attrs)
+    for stale in ("actual_range", "coordinates", "ancillary_variables", "flag_values"):
+        attrs.pop(stale, None)
+    methods = f"{attrs.get('cell_methods', '')} {method}".strip()
+    return attrs | {"long_name": f"{title} of {item.title}", "cell_methods": methods}
 
 
 class Methods:
-    pass
+    aggregate = Method(aggregate)

@@ -1,0 +1,81 @@
+"""Sums or extremes of runs of rows, with their counts, in one pass."""
+
+from typing import Any
+
+import numpy as np
+
+from xregr.stats.core.statistic import DEFAULT_FILL, Array
+from xregr.stats.kernels.jit import inlined, kernel
+
+#: The cells whose totals stay in the processor's nearest cache while the rows go by.
+_CELLS = 2048
+#: One series is taken this many steps abreast, so that it too fills the vector instructions.
+_ABREAST = 32
+
+
+@inlined
+def _with(total: float, value: float, sign: float) -> float:
+    if sign == 0:
+        return total + value
+    return value if sign * value > sign * total else total
+
+
+@inlined
+def _held(value: float, fill: float) -> Any:
+    return (value == value) & (value != fill) & (value != DEFAULT_FILL)
+
+
+@inlined
+def _add_row(
+    values: Array, at: int, totals: Array, counts: Array, to: int, width: int, rule: Any
+) -> None:
+    sign, fill, empty = rule
+    # Signed indices might count from the end, and the test for that prevents vector code.
+    for j in range(width):
+        value, cell = np.float64(values[np.uint64(at + j)]), np.uint64(to + j)
+        held = _held(value, fill)
+        totals[cell] = _with(totals[cell], value if held else empty, sign)
+        counts[cell] += held
+
+
+@kernel
+def add_rows(
+    values: Array, shape: Any, runs: Array, rule: Any, totals: Array, counts: Array
+) -> None:
+    """The arrays are flat: `values` of (outer, row, inner), and the others of (outer, bin, inner).
+
+    `rule` is the sign of the extreme or 0 for a sum, a fill value, and the total of nothing.
+    """
+    outer, rows, bins, inner = shape
+    for i in range(outer):
+        for k in range(len(runs)):
+            for first in range(0, inner, _CELLS):
+                to, width = (i * bins + runs[k, 2]) * inner + first, min(_CELLS, inner - first)
+                for row in range(runs[k, 0], runs[k, 1]):
+                    at = (i * rows + row) * inner + first
+                    _add_row(values, at, totals, counts, to, width, rule)
+
+
+@kernel
+def add_series(
+    values: Array, shape: Any, runs: Array, rule: Any, totals: Array, counts: Array
+) -> None:
+    """As `add_rows`, where `inner` is 1."""
+    (outer, rows, bins, _), (sign, fill, empty) = shape, rule
+    parts, tallies = np.full(_ABREAST, empty), np.zeros(_ABREAST, np.int32)
+    for i in range(outer):
+        for k in range(len(runs)):
+            at, stop, to = i * rows + runs[k, 0], i * rows + runs[k, 1], i * bins + runs[k, 2]
+            total, count = totals[to], counts[to]
+            if stop - at >= 3 * _ABREAST:
+                while at < stop:
+                    _add_row(values, at, parts, tallies, 0, min(_ABREAST, stop - at), rule)
+                    at += _ABREAST
+                for j in range(_ABREAST):
+                    total, count = _with(total, parts[j], sign), count + tallies[j]
+                    parts[j], tallies[j] = empty, 0
+            for row in range(at, stop):
+                value = np.float64(values[np.uint64(row)])
+                held = _held(value, fill)
+                total, count = _with(total, value if held else empty, sign), count + held
+            totals[to], counts[to] = total, count
