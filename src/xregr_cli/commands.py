@@ -3,7 +3,6 @@
 import atexit
 import contextlib
 import gc
-import re
 import signal
 import sys
 from collections.abc import Iterator
@@ -12,46 +11,36 @@ from typing import Any
 
 import click
 
-from xregr_cli import options as o
+from xregr_cli import options, table
 
-_WHEN_IT_REPEATS = o.seasonal("on two years or more of sub-annual steps")
-
-#: For each command: its verb, its help, and the options that not all commands have.
-_COMMANDS = {
-    "trend": (
-        "trend",
-        "The trend in each cell, with its errors and p-value.",
-        [o.PER, o.LINE, o.DEGREE, _WHEN_IT_REPEATS, *o.TESTING],
-    ),
-    "fit": (
-        "fit",
-        "Regress each cell on a predictor, or on several --on.",
-        [*o.PREDICTORS, o.LINE, o.DEGREE, o.seasonal("off"), *o.TESTING],
-    ),
-    "corr": (
-        "corr_test",
-        "Correlate each cell with a predictor, with a p-value.",
-        [*o.PREDICTORS, o.COEFFICIENT, o.DETREND, o.seasonal("off"), *o.TESTING],
-    ),
-    "detrend": (
-        "detrend",
-        "The record less its trend. The seasonal cycle stays.",
-        [o.DEGREE, o.KEEP_MEAN, _WHEN_IT_REPEATS],
-    ),
-    "anomalies": ("anomalies", "The record less its seasonal cycle.", [o.REFERENCE, o.DETREND]),
-}
-#: The library's arguments that have an option of their own name, and the rest.
-_SPELLINGS = {
-    **{
-        str(option.name): option.opts[-1]
-        for _, _, own in _COMMANDS.values()
-        for option in [*o.FILES[3:], *own, o.HARMONICS, o.MIN_COUNT]
-    },
-    "variables": "--var",
-}
+#: A command is named as its verb is, with hyphens. `corr` gives its test too.
+_VERBS = {name.replace("_", "-"): verb for name, verb in table.read().items()}
+_VERBS["corr"] = _VERBS["corr-test"]
+_HEADINGS = {"record": "Commands on FILES", "result": "Commands on a saved RESULT"}
 
 
-@click.group(context_settings={"help_option_names": ["-h", "--help"], "show_default": True})
+class _Commands(click.Group):
+    """Builds only the command that is asked for."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return sorted(_VERBS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if (verb := _VERBS.get(cmd_name.replace("_", "-"))) is None:
+            return None
+        run, text = partial(_run, verb), options.respelled(verb.help, verb)
+        return click.Command(cmd_name, callback=run, params=options.of(verb), help=text)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for takes, heading in _HEADINGS.items():
+            own = {name: verb for name, verb in _VERBS.items() if verb.takes == takes}
+            with formatter.section(heading):
+                formatter.write_dl([(n, own[n].help.split(". ")[0].rstrip(".")) for n in own])
+
+
+@click.group(
+    cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "show_default": True}
+)
 @click.version_option(package_name="xregr")
 def main() -> None:
     """Trends, regressions and correlations of climate archives, of any size.
@@ -61,27 +50,25 @@ def main() -> None:
     """
 
 
-def _run(verb: str, **options: Any) -> None:
-    if verb == "corr_test" and len(options["on"]) > 1:
-        raise click.UsageError("corr takes one --on. Use fit for several predictors.")
+def _run(verb: table.Verb, **given: Any) -> None:
+    names = [name for name in given if name.startswith(options.OWN)]
+    own = {name.removeprefix(options.OWN): given.pop(name) for name in names}
+    own = {name: value for name, value in own.items() if value not in (None, ())}
     try:
         with _ending_as_on_ctrl_c(), _seldom_collecting():
             from xregr_cli import job
 
-            job.run(verb, **options)
+            job.run(verb, own, **given)
     except KeyboardInterrupt as interruption:
-        cause = str(interruption) or f"{options['output']} was not written"
+        cause = str(interruption) or f"{given.get('output', 'the answer')} was not written"
         click.echo(f"Error: interrupted, so {cause}.", err=True)
         sys.exit(130)
     except MemoryError:
         raise click.ClickException("out of memory. Use fewer --workers, or a region.") from None
+    except click.UsageError as error:
+        raise click.UsageError(options.respelled(error.message, verb)) from error
     except (OSError, TypeError, ValueError) as error:
-        raise click.ClickException(_as_options(" ".join(str(error).split()))) from error
-
-
-for _name, (_verb, _help, _own) in _COMMANDS.items():
-    _all = [*o.FILES, *_own, o.HARMONICS, o.MIN_COUNT, *o.RUNNING]
-    main.add_command(click.Command(_name, callback=partial(_run, _verb), params=_all, help=_help))
+        raise click.ClickException(options.respelled(" ".join(str(error).split()), verb)) from error
 
 
 class _Interruption(KeyboardInterrupt):
@@ -120,15 +107,3 @@ def _seldom_collecting() -> Iterator[None]:
     finally:
         gc.set_threshold(*thresholds)
         atexit.register(gc.freeze)
-
-
-def _as_options(message: str) -> str:
-    """The library's advice, in the command line's spelling."""
-    message = message.replace("seasonal=False", "--no-seasonal")
-    message = message.replace("seasonal=True", "--seasonal").replace("column=", "--on FILE:NAME")
-    # An argument alone, as in "with time=.", loses its sign. One with a value keeps it.
-    return re.sub(
-        rf"(?<!\S)({'|'.join(_SPELLINGS)})=(?:(?=[.,:]?(?:\s|$))|())",
-        lambda found: _SPELLINGS[found[1]] + "=" * (found[2] is not None),
-        message,
-    )

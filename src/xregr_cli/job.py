@@ -3,7 +3,8 @@
 import contextlib
 import shlex
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -11,14 +12,18 @@ import click
 import xarray as xr
 
 import xregr
+from xregr.engine import TooManyReadings
 from xregr.io import output as formats
-from xregr.io.archives.assembly import read_archive
-from xregr.io.archives.paths import expand
+from xregr.io.archives.assembly import Archive, read_archive
+from xregr.io.archives.paths import Location, expand
 from xregr.io.archives.request import Request
 from xregr.io.archives.selection import Box
 from xregr.io.failures import blaming
 from xregr.io.output import conventions, drafts
-from xregr_cli import figure, predictors, report, scheduling
+from xregr.results.reading import by_response
+from xregr.verbs.table import VERBS
+from xregr_cli import figure, report, scheduling, sources
+from xregr_cli.table import Verb
 
 #: The methods that work from running sums. The rest need each cell's whole series.
 _STREAMED = ("ols", "pearson")
@@ -26,46 +31,70 @@ _STREAMED = ("ols", "pearson")
 _MOST_HELD_BYTES = 2**28
 
 
+@dataclass(frozen=True)
+class _Call:
+    """A verb with its arguments, none of them opened yet. A saved result has no request."""
+
+    verb: str
+    files: Sequence[Location]
+    options: Mapping[str, Any]
+    request: Request | None
+
+    @property
+    def others(self) -> list[sources.Source]:
+        return [v for v in sources.leaves(self.options) if isinstance(v, sources.Source)]
+
+    def __call__(self) -> tuple[Any, xr.Dataset, Archive | None]:
+        """What the verb gives, what it was given, and the archive that this came from."""
+        request, archive = self.request, None
+        if request is None:
+            y = sources.result(self.files)
+        else:
+            archive = read_archive(self.files, request)
+            named = [v for v in sources.leaves(self.options) if isinstance(v, str)]
+            y = archive.data if request.variables else sources.fields(archive, named)
+        options = sources.opened(self.options, request or Request())
+        with blaming(" with ".join(map(str, [self.files[0], *(s.files[0] for s in self.others)]))):
+            try:
+                return getattr(xregr, self.verb)(y, **options), y, archive
+            except ValueError as error:
+                by_steps = request is not None and request.chunks is None
+                if not (by_steps and isinstance(error.__context__, TooManyReadings)):
+                    raise
+        assert request is not None
+        return replace(self, request=replace(request, chunks="series"))()
+
+
 def run(
-    verb: str,
+    verb: Verb,
+    options: Mapping[str, Any],
     *,
-    files: Sequence[str],
-    output: Path,
-    overwrite: bool,
-    var: Sequence[str],
-    period: tuple[str, str] | None,
-    lat: tuple[float, float] | None,
-    lon: tuple[float, float] | None,
-    sel: Mapping[str, Any],
-    time: str | None,
-    members: str | None,
-    duplicates: str,
-    missing: Sequence[float],
-    workers: int | None,
-    scheduler: str | None,
-    quiet: bool,
-    on: Sequence[str] = (),
-    given: Sequence[str] = (),
+    files: Sequence[str] = (),
+    result: str = "",
+    output: Path | None = None,
+    overwrite: bool = False,
+    plot: Path | None = None,
     alpha: float | None = None,
     fdr: bool = True,
-    plot: Path | None = None,
-    **options: Any,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    quiet: bool = False,
+    **reading: Any,
 ) -> None:
-    """`options` go to the verb, unless they are None."""
-    chunks = None if options.get("method", "ols") in _STREAMED else "series"
-    request = Request(
-        var, period, Box(lat, lon), sel, time, members, duplicates, chunks, missing or None
-    )
-    inputs = expand(files)
-    others = {
-        role: list(map(predictors.source_of, texts))
-        for role, texts in (("x", on), ("given", given))
-        if texts
-    }
-    sources = inputs + [path for own in others.values() for paths, _ in own for path in paths]
+    """`options` go to the verb, and `reading` to the reader."""
+    try:
+        VERBS[verb.name].check(options)
+    except (TypeError, ValueError) as error:
+        raise click.UsageError(str(error)) from None
+    request = _request(options.get("method", "ols"), **reading) if files else None
+    call = _Call(verb.name, expand(files or result), sources.located(options), request)
+    if output is None:
+        click.echo(report.as_text(call()[0]))
+        return
     targets = [output, plot] if plot else [output]
+    inputs = [*call.files, *(path for source in call.others for path in source.files)]
     for target in targets:
-        drafts.require_free(target, sources, overwrite)
+        drafts.require_free(target, inputs, overwrite)
     formats.require_format(output)
     if plot:
         figure.require_format(plot, output)
@@ -76,31 +105,50 @@ def run(
             drafts.drafting(output, overwrite) as draft,
             scheduling.started(workers, scheduler, quiet) as runner,
         ):
-            archive = read_archive(inputs, request)
-            y = archive.data if var else predictors.without_bookkeeping(archive)
-            options = {name: value for name, value in options.items() if value is not None}
-            options |= {role: predictors.opened(own, request) for role, own in others.items()}
-            with blaming(f"{inputs[0]} on {' and '.join(on)}" if on else inputs[0]):
-                result = getattr(xregr, verb)(y, **options)
-            formats.require_room(result, output)
+            answer, y, archive = call()
+            if isinstance(answer, xr.DataArray):
+                answer = answer.to_dataset(name=answer.name or verb.name)
+            formats.require_room(answer, output)
             if plot:
-                figure.rehearse(result)
-            small = alpha is not None and result.nbytes <= _MOST_HELD_BYTES
+                figure.rehearse(answer)
+            small = answer.nbytes <= _MOST_HELD_BYTES and not _is_record(answer, archive)
             if small or plot or formats.is_table(output):
-                (result,) = runner.compute([result])
-            if alpha is not None:
-                result = result.assign(result.regr.significant(alpha=alpha, fdr=fdr))
+                (answer,) = runner.compute([answer])
+            if alpha is not None and all("pvalue" in own for own in by_response(answer).values()):
+                answer = answer.assign(_mask(answer, alpha, fdr))
             with blaming(output, drafts.FULL, (OSError, RuntimeError)):
-                _write(conventions.for_file(result, y, _command()), draft, runner)
+                _write(conventions.for_file(answer, y, _command()), draft, runner)
         if plot:
-            try:
-                with blaming(plot, f"The result is in {output}."):
-                    figure.draw(result, plot_draft, alpha, fdr)
-            except KeyboardInterrupt:
-                raise KeyboardInterrupt(f"{output} was written but {plot} was not") from None
+            with _after_the_output(output, plot):
+                figure.draw(answer, plot_draft, alpha, fdr)
 
     if not quiet:
-        click.echo("\n".join(report.lines(result, y, archive, period, targets)))
+        read = report.reading(y, archive, reading["period"]) if archive else ()
+        click.echo("\n".join([*read, *report.figures(answer), report.writing(targets)]))
+
+
+def _request(method: str, var: Any, lat: Any, lon: Any, missing: Any, **rest: Any) -> Request:
+    chunks = None if method in _STREAMED else "series"
+    return Request(var, region=Box(lat, lon), chunks=chunks, missing=missing or None, **rest)
+
+
+def _is_record(answer: xr.Dataset, archive: Archive | None) -> bool:
+    """As anomalies are, which have no figures to print and so need not be held."""
+    return bool(archive and archive.dim in answer.dims and None in by_response(answer))
+
+
+def _mask(answer: xr.Dataset, alpha: float, fdr: bool) -> xr.Dataset:
+    mask = xregr.significant(answer, alpha, fdr=fdr)
+    return mask.to_dataset() if isinstance(mask, xr.DataArray) else mask
+
+
+@contextlib.contextmanager
+def _after_the_output(output: Path, plot: Path) -> Iterator[None]:
+    try:
+        with blaming(plot, f"The result is in {output}."):
+            yield
+    except KeyboardInterrupt:
+        raise KeyboardInterrupt(f"{output} was written but {plot} was not") from None
 
 
 def _command() -> str:

@@ -1,22 +1,71 @@
-"""Every option, declared once. Nothing here may import xarray."""
+"""A command's options: its verb's, and those of reading and writing. No xarray here."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import click
 
+from xregr_cli.table import Parameter, Verb
+from xregr_cli.values import Value
 
-def _lags(context: click.Context, option: click.Parameter, text: str | None) -> Any:
-    if text is None:
-        return None
-    if span := re.fullmatch(r"([-+]?\d+):([-+]?\d+)", text):
-        if lags := range(int(span[1]), int(span[2]) + 1):
-            return lags
-    elif re.fullmatch(r"[-+]?\d+(,[-+]?\d+)*", text):
-        return [int(lag) for lag in text.split(",")] if "," in text else int(text)
-    raise click.BadParameter(f"{text!r} is not like 3, 0,3,6 or -12:12.")
+#: Before the name of a verb's parameter, which may also be that of a shared option.
+OWN = "own_"
+#: The parameters that go by another name, for a verb on a record and on a result.
+_RENAMED = {"record": {"x": "--on", "period": "--over"}, "result": {"x": "--at"}}
+
+
+def of(verb: Verb) -> list[click.Parameter]:
+    flags = _flags(verb)
+    before = _RECORD if verb.takes == "record" else _RESULT
+    after = [*_MASK * verb.tests, *_WRITING] if verb.gives == "data" else []
+    # Where a verb has a box, reading only that box does the same.
+    shared = {flag for option in before + after for flag in option.opts}
+    own = [_of_parameter(p, flags) for p in verb.parameters if flags[p.name] not in shared]
+    return [*before, *own, *after]
+
+
+def respelled(message: str, verb: Verb) -> str:
+    """The library's advice, in the command line's spelling."""
+    shared = {str(option.name): option.opts[-1] for option in _RECORD[1:]}
+    flags = shared | _flags(verb) | {"variables": "--var"}
+    message = message.replace("Change period=", "Change --period")
+    return _respelled(message.replace("column=", "--on FILE:NAME"), flags)
+
+
+def _respelled(text: str, flags: Mapping[str, str]) -> str:
+    def flag(found: re.Match[str]) -> str:
+        name, rest = flags[found[1]], found[2]
+        if rest in ("True", "False"):
+            return name if rest == "True" else f"--no-{name[2:]}"
+        # An argument alone, as in "with time=.", loses its sign. One with a value keeps it.
+        return name + "=" * (rest is None)
+
+    return re.sub(rf"(?<!\S)({'|'.join(flags)})=(True|False|(?=[.,:]?(?:\s|$)))?", flag, text)
+
+
+def _flags(verb: Verb) -> dict[str, str]:
+    usual = {p.name: f"--{p.name.replace('_', '-')}" for p in verb.parameters}
+    return {name: _RENAMED[verb.takes].get(name, flag) for name, flag in usual.items()}
+
+
+def _of_parameter(parameter: Parameter, flags: Mapping[str, str]) -> click.Option:
+    """It is None unless given, so that the verb's own default holds."""
+    name, forms, words = flags[parameter.name], parameter.forms, parameter.words
+    text, default = _respelled(parameter.help, flags), parameter.default
+    settings: dict[str, Any] = {"required": True} if parameter.required else {"default": None}
+    if forms == ["flag"] and words in ([], ["auto"]):
+        name, default = f"{name}/--no-{name[2:]}", {True: "on", False: "off"}.get(default, default)
+    elif "pair" in forms:
+        settings |= {"nargs": 2, "metavar": "START END"}
+    elif not forms:
+        settings["type"] = click.Choice(words)
+    else:
+        settings |= {"type": (kind := Value(forms, words)), "multiple": kind.repeats}
+    if default is not None:
+        text += f"  [default: {str(default).lower()}]"
+    return click.Option([name, OWN + parameter.name], help=text, **settings)
 
 
 def _labels(context: click.Context, option: click.Parameter, texts: Sequence[str]) -> Any:
@@ -34,36 +83,15 @@ def _labels(context: click.Context, option: click.Parameter, texts: Sequence[str
     return found
 
 
-def _count(context: click.Context, option: click.Parameter, text: str | None) -> float | None:
-    if text is not None and not re.fullmatch(r"\d+|0?\.\d+|1\.0*", text):
-        raise click.BadParameter(f"{text!r} is not a count such as 30, or a share such as 0.8.")
-    return None if text is None else int(text) if text.isdecimal() else float(text)
-
-
 def _option(names: str, text: str, metavar: str | None = None, **settings: Any) -> click.Option:
     return click.Option(names.split(), help=text, metavar=metavar, **settings)
 
 
-def choice(name: str, choices: str, text: str) -> click.Option:
-    """An option whose first choice is the default."""
-    words = choices.split()
-    return _option(name, text, type=click.Choice(words), default=words[0])
-
-
-def seasonal(default: str) -> click.Option:
-    text = f"Fit the seasonal cycle with the rest.  [default: {default}]"
-    return _option("--seasonal/--no-seasonal", text, default=None)
-
-
 _FILE = click.Path(readable=False, path_type=Path)
-_POSITIVE = click.IntRange(min=1)
-_SOURCE = "FILE[:NAME]"
 
 # fmt: off
-FILES = [
+_RECORD: list[click.Parameter] = [
     click.Argument(["files"], nargs=-1, required=True),
-    _option("-o --output", "What to write: .nc, .zarr or .csv.", type=_FILE, required=True),
-    _option("--overwrite", "Replace the output if it exists.", is_flag=True),
     _option("--var", "A variable to work on.  [default: all fields]", "NAME", multiple=True),
     _option("--period", "Years, months or days, ends included: 1981 2010-06.", "START END",
             nargs=2),
@@ -73,43 +101,24 @@ FILES = [
             "DIM=LABELS", multiple=True, callback=_labels),
     _option("--time", "The variable that holds the times, if it is not found.", "NAME"),
     _option("--members", "The global attribute that tells members apart: variant_label.", "NAME"),
-    choice("--duplicates", "error first last", "Which to keep of a step that is held twice."),
+    _option("--duplicates", "Which to keep of a step that is held twice.", default="error",
+            type=click.Choice(["error", "first", "last"])),
     _option("--missing", "A missing-value code in the text tables.", multiple=True, type=float),
 ]
-PREDICTORS = [
-    _option("--on", "The predictor: an index table, NetCDF or Zarr, and its variable, or its "
-            "column's name or position.", _SOURCE, multiple=True, required=True),
-    _option("--lag", "How far it leads: 3, 0,3,6 or -12:12.", "STEPS", callback=_lags),
-]
-TESTING = [
-    _option("--given", "Another influence to allow for, named as a predictor is.", _SOURCE,
-            multiple=True),
-    choice("--match", "auto labels", "Pair steps by the periods that they cover, or by stamps."),
-    _option("--by", "A result for each month, season or other group.", "GROUP"),
-    _option("--window", "A result for each run of so many steps.", "STEPS", type=_POSITIVE),
-    choice("--errors", "auto iid ar1 hc3 hac long-memory", "auto allows for serial correlation."),
+_RESULT: list[click.Parameter] = [click.Argument(["result"])]
+_MASK = [
     _option("--alpha", "The level of the significance mask.", default=0.05,
             type=click.FloatRange(0, 1, min_open=True, max_open=True)),
     _option("--fdr/--no-fdr", "Control the mask's false discovery rate over the map.",
             default=True),
-    _option("--plot", "Also draw the map, as PNG, PDF or SVG.", type=_FILE),
 ]
-RUNNING = [
+_WRITING = [
+    _option("-o --output", "What to write: .nc, .zarr or .csv.", type=_FILE, required=True),
+    _option("--overwrite", "Replace the output if it exists.", is_flag=True),
+    _option("--plot", "Also draw the map, as PNG, PDF or SVG.", type=_FILE),
     _option("--workers", "Chunks to work on at once.  [default: the cores, up to 4]", "N",
-            type=_POSITIVE),
+            type=click.IntRange(min=1)),
     _option("--scheduler", "Run on this dask cluster instead.", "ADDRESS"),
     _option("-q --quiet", "Show no progress and no summary.", is_flag=True),
 ]
-PER = choice("--per", "year day decade century", "The slope's unit of time.")
-LINE = choice("--method", "ols theil-sen", "Least squares, or Sen's slope.")
-COEFFICIENT = choice("--method", "pearson spearman kendall", "The coefficient.")
-DEGREE = _option("--degree", "Of the polynomial.", type=_POSITIVE, default=1)
-DETREND = _option("--detrend", "The degree of a polynomial in time to remove as well.", "DEGREE",
-                  type=click.IntRange(min=0))
-HARMONICS = _option("--harmonics", "Annual harmonics in the cycle.  [default: 3, or monthly means]",
-                    "N", type=click.IntRange(min=0))
-KEEP_MEAN = _option("--keep-mean", "Leave each cell's mean as it is.", is_flag=True)
-REFERENCE = _option("--reference", "The period to fit over: 1961 1990.", "START END", nargs=2)
-MIN_COUNT = _option("--min-count", "The fewest valid samples in a cell: 30, or a share, 0.8.", "N",
-                    callback=_count)
 # fmt: on

@@ -1,41 +1,51 @@
 """The short summary that a command prints."""
 
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import xarray as xr
 
-from xregr.inputs.datasets import responses
 from xregr.io.archives.assembly import Archive
 from xregr.results.reading import by_response, field_dims
+from xregr.results.stored import role_of
 from xregr_cli import coverage
 
 #: More lags, groups or predictors than this share one line.
 _MOST_LINES = 4
 
 
-def lines(
-    result: xr.Dataset,
-    y: xr.Dataset,
-    archive: Archive,
-    period: tuple[str, str] | None,
-    written: Sequence[Path],
-) -> Iterator[str]:
+def reading(y: xr.Dataset, archive: Archive, period: tuple[str, str] | None) -> Iterator[str]:
     time = archive.time
-    for name in map(str, responses(y, [archive.dim])):
-        sizes = ", ".join(f"{dim}: {size}" for dim, size in y[name].sizes.items())
+    for name in (name for name in archive.files if name in y):
+        sizes = ", ".join(f"{dim}: {size}" for dim, size in archive.data[name].sizes.items())
         files = archive.files[name]
         yield f"Read {name} ({sizes}) from {files} file{'s' * (files > 1)}"
         yield from (f"  {line}" for line in coverage.lines(time, archive.held[name], period))
+
+
+def figures(result: xr.Dataset) -> Iterator[str]:
+    """Of each response's first estimate, if it is in memory."""
     for own in by_response(result).values():
-        if "significant" in own and not own["significant"].chunks:
-            yield from _figures(own, "slope" if "slope" in own else "rvalue")
-    yield f"Wrote {' and '.join(map(str, written))}"
+        estimates = [n for n in ("slope", *own) if n in own and role_of(own[n]) == "estimate"]
+        if estimates and not own[estimates[0]].chunks:
+            yield from _figures(own, estimates[0])
 
 
-def _figures(result: xr.Dataset, statistic: str) -> Iterator[str]:
-    values, verdict = result[statistic], result["significant"].long_name
+def writing(paths: Sequence[Path]) -> str:
+    return f"Wrote {' and '.join(map(str, paths))}"
+
+
+def as_text(answer: Any) -> str:
+    return answer if isinstance(answer, str) else answer.to_string()
+
+
+def _figures(result: xr.Dataset, statistic: Any) -> Iterator[str]:
+    values = result[statistic]
+    tested = "significant" in result and result["significant"].dims == values.dims
+    verdict = result["significant"].long_name if tested else ""
     units = "" if values.attrs.get("units", "1") == "1" else f" [{values.units}]"
     yield f"{values.long_name}{units}"
     separate = {dim: size for dim, size in values.sizes.items() if dim not in field_dims(values)}
@@ -46,16 +56,14 @@ def _figures(result: xr.Dataset, statistic: str) -> Iterator[str]:
         where = dict(zip(separate, index, strict=True))
         part = result.isel(where)
         known = part[statistic].notnull().values
-        valid, marked = part[statistic].values[known], int(part["significant"].sum())
+        valid, marked = part[statistic].values[known], tested and int(part["significant"].sum())
         which = "".join(f"{dim} {part[dim].values}: " for dim in where)
         if valid.size > 1:
-            yield (
-                f"  {which}median {np.median(valid):.3g}, from {valid.min():.3g} to "
-                f"{valid.max():.3g}; {marked} of {valid.size} {verdict}"
-            )
+            spread = f"median {np.median(valid):.3g}, from {valid.min():.3g} to {valid.max():.3g}"
+            yield f"  {which}{spread}" + f"; {marked} of {valid.size} {verdict}" * tested
         elif valid.size:
-            negation = "" if marked else "not "
-            yield f"  {which}{valid[0]:.3g}, {_test(part, known)}; {negation}{verdict}"
+            test = f", {_test(part, known)}; {'not ' * (not marked)}{verdict}" if tested else ""
+            yield f"  {which}{valid[0]:.3g}{test}"
         else:
             yield f"  {which}no cell has enough valid samples"
 
@@ -66,5 +74,8 @@ def _test(result: xr.Dataset, known: np.ndarray) -> str:
         result[name].values[known][0] if name in result else np.nan
         for name in ("ci_low", "ci_high", "pvalue")
     )
-    interval = f"95% interval {low:.3g} to {high:.3g}, " if np.isfinite(low) else ""
+    interval = ""
+    if not np.isnan(low):
+        level = re.search(r"[\d.]+% ", result["ci_low"].long_name)
+        interval = f"{level[0] if level else ''}interval {low:.3g} to {high:.3g}, "
     return f"{interval}p = {pvalue:.3g}" if np.isfinite(pvalue) else "too few samples for a test"

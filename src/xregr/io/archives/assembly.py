@@ -13,6 +13,7 @@ import xarray as xr
 from dask.base import tokenize
 
 from xregr.design.reference import in_period
+from xregr.design.selections import GROUPING
 from xregr.inputs.dims import horizontal
 from xregr.io.archives import frames, selection
 from xregr.io.archives.chunks import lazy_field
@@ -137,7 +138,8 @@ def _in_natural_order(label: Any) -> list[Any]:
 def _with_members(grid: xr.Dataset, members: Sequence[Any], attribute: str) -> xr.Dataset:
     if MEMBER in grid.dims:
         raise ValueError(f"The files have a dimension {MEMBER!r} already. Leave out members=.")
-    labels = (MEMBER, list(members), {"long_name": attribute})
+    # As with groups, each member is a field of its own to `significant` and the plots.
+    labels = (MEMBER, list(members), {"long_name": attribute, GROUPING: "members"})
     return grid.drop_vars(MEMBER, errors="ignore").assign_coords({MEMBER: labels})
 
 

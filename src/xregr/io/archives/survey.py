@@ -19,6 +19,10 @@ from xregr.io.failures import FileError, blaming
 from xregr.io.tables import open_index
 
 
+class NoTime(FileError):
+    """No file holds the fields along a time axis."""
+
+
 @dataclass
 class Survey:
     request: Request
@@ -52,7 +56,7 @@ class Survey:
         found = {name for frame in self.frames.values() for name in frame.contents.fields}
         for location, names, cause in self._passed_over:
             if not found or found & names:
-                raise FileError(f"{location}: {cause}.")
+                raise (FileError if self._offered or found else NoTime)(f"{location}: {cause}.")
         first = next(iter(self.frames.values()))
         found |= {name for frame in self.frames.values() for name in frame.variables}
         for name in self.request.variables if format_of(first.location) != "table" else ():

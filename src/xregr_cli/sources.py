@@ -1,0 +1,143 @@
+"""Opens what a command's arguments name: the record or a saved result, and the other inputs."""
+
+import glob
+import os
+import re
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import xarray as xr
+
+from xregr.inputs.datasets import responses
+from xregr.io.archives.assembly import MEMBER, Archive, read_archive
+from xregr.io.archives.paths import Location, expand, format_of, is_url
+from xregr.io.archives.request import Request
+from xregr.io.archives.survey import NoTime
+from xregr.io.failures import FileError, blaming
+from xregr.io.tables import open_index
+from xregr_cli.values import Reference
+
+#: The parameters that take each field of a file for a predictor, and so need one to be chosen.
+_PREDICTORS = ("x", "given")
+
+
+@dataclass(frozen=True)
+class Source:
+    """The files and the name in ``FILE[:NAME]``."""
+
+    files: list[Location]
+    name: str | None
+
+
+def located(options: Mapping[str, Any]) -> dict[str, Any]:
+    """With each `Reference` as a `Source`, or as the plain name that it is."""
+
+    def locate(role: str, value: Any) -> Any:
+        if isinstance(value, tuple | list):
+            return type(value)(locate(role, item) for item in value)
+        if isinstance(value, dict):
+            return {name: locate(role, item) for name, item in value.items()}
+        if not isinstance(value, Reference):
+            return value
+        # A folder called "month" must not take over --by month.
+        folder = role in _PREDICTORS and value != "time" and os.path.exists(value)
+        word = re.fullmatch(r"[\w-]+|time\.(?!nc|csv|txt|zarr)\w+|\d{4}-[-\d:T ]+", value)
+        return str(value) if word and not folder else _source_of(str(value))
+
+    return {role: locate(role, value) for role, value in options.items()}
+
+
+def _source_of(text: str) -> Source:
+    pattern, colon, name = text.rpartition(":")
+    in_address = is_url(text) and "/" not in pattern.partition("://")[2]
+    if not colon or in_address or os.path.exists(text) or glob.glob(text):
+        return Source(expand(text), None)
+    return Source(expand(pattern), name)
+
+
+def leaves(value: Any) -> Iterator[Any]:
+    if isinstance(value, dict | tuple | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from leaves(item)
+    else:
+        yield value
+
+
+def fields(archive: Archive, spared: Sequence[Any] = ()) -> xr.Dataset:
+    """Where there are fields, the series beside them are a model's dates and counters."""
+    series = [n for n in archive.held if set(archive.data[n].dims) <= {archive.dim, MEMBER}]
+    unwanted = [name for name in series if name not in spared]
+    return archive.data.drop_vars(unwanted if len(series) < len(archive.held) else [])
+
+
+def result(files: Sequence[Location]) -> xr.Dataset:
+    """Without its mask, which belongs to the p-values that were saved."""
+    if len(files) > 1:
+        raise FileError(f"{files[1]}: name one result, not {len(files)} files.")
+    with blaming(files[0]):
+        if format_of(files[0]) == "table":
+            raise ValueError("a table lacks a result's attributes. Save it as .nc or .zarr")
+        saved = _plain_file(files[0])
+    return saved.drop_vars([name for name in saved if str(name).endswith("_significant")])
+
+
+def _plain_file(location: Location) -> xr.Dataset:
+    engine = "zarr" if format_of(location) == "zarr" else None
+    return xr.open_dataset(location, engine=engine, chunks={}, decode_timedelta=False)
+
+
+def opened(options: Mapping[str, Any], request: Request) -> dict[str, Any]:
+    """With each `Source` read. The period does not cut them, so that lags can reach outside it."""
+    request = replace(request, period=None, lenient=True)
+
+    def read(role: str, value: Any) -> Any:
+        if isinstance(value, Source):
+            return _one(value, request, role not in _PREDICTORS)
+        if isinstance(value, dict):
+            return {name: read(role, item) for name, item in value.items()}
+        if isinstance(value, tuple) and (role in _PREDICTORS or isinstance(value[0], Source)):
+            return _named(value, [read(role, item) for item in value])
+        return value
+
+    return {role: read(role, value) for role, value in options.items()}
+
+
+def _named(sources: Sequence[Source | str], arrays: Sequence[Any]) -> Any:
+    found: dict[Hashable, Any] = {}
+    for source, x in zip(sources, arrays, strict=True):
+        label = name = x if isinstance(x, str) else x.name
+        if label in found and isinstance(source, Source):
+            label = f"{Path(source.files[0]).stem}_{name}"
+        if label in found:
+            raise ValueError(f"{name!r} is named more than once.")
+        found[label] = x
+    return found if len(found) > 1 else x
+
+
+def _one(source: Source, request: Request, several: bool) -> xr.DataArray | xr.Dataset:
+    files, name = source.files, source.name
+    with blaming(files[0]):
+        table = len(files) == 1 and format_of(files[0]) == "table"
+    if table:
+        return open_index(files[0], name, missing=request.missing)
+    try:
+        archive = read_archive(files, replace(request, variables=[name] if name else []))
+        held = responses(data := fields(archive), [archive.dim])
+    except NoTime:
+        if len(files) > 1:
+            raise
+        # Weights, a mask or a climatology: the verb takes the cells that it needs.
+        data = _plain_file(files[0])
+        held = {n: field for n, field in responses(data).items() if name in (None, n)}
+        if not held:
+            raise
+    x, *others = held.values()
+    if others and several:
+        return data
+    if others:
+        raise FileError(f"{files[0]}: choose one of {list(held)}, as FILE:NAME.")
+    # An area mean from CDO keeps a latitude and a longitude of length 1.
+    x = x.squeeze(drop=True)
+    return x.compute(scheduler="synchronous") if x.ndim == 1 else x
