@@ -180,8 +180,8 @@ def test_fields_of_noise_rarely_hold_a_discovery():
 def test_summary_of_a_series_and_a_field():
     fit = (A + B**2).regr.fit([A, B])
     table = fit.regr.summary()
-    assert table.loc["slope (predictor=b)", "value"] == fit.slope.sel(predictor="b")
-    assert table.loc["n", "value"] == 60
+    assert table.loc["b", "estimate"] == fit.slope.sel(predictor="b")
+    assert table.loc["b", "n"] == 60
     trend = field().where(lambda y: y.lat > -30).regr.trend(per="decade")
     row = trend.regr.summary().loc["slope"]
     assert (row["cells"], row["max"], row["units"]) == (8, trend.slope.max(), "K (10 year)-1")

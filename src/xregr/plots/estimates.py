@@ -13,6 +13,7 @@ from xregr.inputs.problem import Input
 from xregr.inputs.units import power, ratio, units_of
 from xregr.inputs.values import without_storage
 from xregr.plots import text
+from xregr.results.averaging import with_credible_tests
 from xregr.results.reading import by_response
 from xregr.results.schema import ROLE, SEVERAL
 from xregr.results.stored import StoredModel, role_of
@@ -93,7 +94,7 @@ def estimates(
     found: list[Panel] = []
     for data in picked:
         if "pvalue" in data and alpha is not None and data["pvalue"].notnull().any():
-            data["significant"] = significant(data["pvalue"], alpha, fdr=fdr)
+            data["significant"] = significant(data["pvalue"].drop_attrs(deep=False), alpha, fdr=fdr)
         found += _by_unit(data)
     return found
 
@@ -104,6 +105,7 @@ def _picked(own: xr.Dataset, statistic: str | None) -> xr.Dataset:
     item = Input.of(values.name, values, "The result")
     if not values.size:
         raise ValueError(f"The result is empty: {dict(values.sizes)}. Check the selection.")
+    own = with_credible_tests(own)
     companions = ["pvalue", "ci_low", "ci_high"] if values.name == tested else []
     if values.name in ("rvalue", "tau") and not companions and "predictor" not in own.dims:
         companions = ["pvalue"]

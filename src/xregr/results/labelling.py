@@ -13,8 +13,9 @@ from xregr.inputs.datasets import FLAGS
 from xregr.inputs.problem import Problem
 from xregr.inputs.storage import STORAGE_ATTRS
 from xregr.inputs.weights import AREAS
-from xregr.results.schema import ROLE, SCHEMA, SEVERAL, UNITS, Meaning, Units
+from xregr.results.schema import ROLE, SCHEMA, SEVERAL, UNITS, Meaning, Role, Units
 from xregr.results.stored import StoredModel
+from xregr.results.wording import record
 from xregr.stats.core.statistic import Statistic
 
 #: Attributes that would mislabel, mask or corrupt values that have changed.
@@ -84,6 +85,10 @@ def labelled(plan: Plan, job: Job, results: Mapping[str, xr.Variable]) -> xr.Dat
     coords = dict(job.coords)
     if first == "y":
         results["y"].attrs = _inherited(problem, results["y"].attrs)
+    else:
+        # On the estimate too, which may be selected or merged with others.
+        results[first].attrs |= (made := record(plan))
+        method = method | made
     if first == "slope":
         coords |= _model_coordinates(plan)
         results["slope"].attrs |= _stored(problem, job).attrs
@@ -91,6 +96,14 @@ def labelled(plan: Plan, job: Job, results: Mapping[str, xr.Variable]) -> xr.Dat
     if len(results) == 1:
         return xr.DataArray(results[first], shared, name=problem.name)
     return xr.Dataset(results, shared, method)
+
+
+def described(
+    values: xr.DataArray, title: str, units: str, role: Role | None = None
+) -> xr.DataArray:
+    """For values that were worked out from a result."""
+    attrs = {"long_name": title, "units": units} | ({ROLE: role} if role else {})
+    return values.drop_attrs(deep=False).assign_attrs(attrs)
 
 
 def _stored(problem: Problem, job: Job) -> StoredModel:

@@ -36,7 +36,7 @@ def since_origin(origin: xr.DataArray, dim: str, x: Any, offset: Any) -> xr.Data
     axis = time_axis(flat if labels.ndim else flat.assign_coords({along: flat.variable}), along)
     if not axis.dated:
         axis = time_axis(xr.DataArray(axis.labels, {"year": axis.labels}), "year")
-    years = _years(axis, period)
+    years = decimal_years(axis, period)
     start = _position(origin.values.reshape(1), period)
     if branched:
         step = min(period, axis.period if len(axis) > 1 else period, key=_FINENESS.__getitem__)
@@ -117,7 +117,7 @@ def _numbers(values: Array) -> Array:
     return values.astype(np.float64)
 
 
-def _years(axis: TimeAxis, period: str) -> Array:
+def decimal_years(axis: TimeAxis, period: str) -> Array:
     """A label stands for the fit's own period around it, unless the new axis is finer."""
     labels = axis.labels if axis.dates is None else axis.dates.values
     if axis.period == "year" and labels.dtype.kind in "iuf" and not (labels % 1).any():

@@ -8,7 +8,7 @@ import xarray as xr
 from xregr.design.selections import GROUPING
 from xregr.inputs.containers import as_named, at_node, map_paths
 from xregr.inputs.options import Data
-from xregr.results.stored import current
+from xregr.results.stored import current, role_of
 from xregr.time.axis import MIDPOINT
 from xregr.time.bounds import with_bounds
 from xregr.time.dims import is_time
@@ -54,6 +54,15 @@ def require(result: xr.Dataset, names: list[str], purpose: str, source: str) -> 
         raise ValueError(
             f"{purpose} needs {missing}, which this result lacks. Use a whole result of {source}."
         )
+
+
+def estimate_of(result: xr.Dataset, purpose: str) -> xr.DataArray:
+    """What a result is about: its slope, correlation or difference."""
+    named: list[Hashable] = [name for name in ("slope", "rvalue", "difference") if name in result]
+    named += [name for name, values in result.data_vars.items() if role_of(values) == "estimate"]
+    if not named:
+        raise ValueError(f"{purpose} needs the result of a verb such as trend, fit or corr_test.")
+    return result[named[0]]
 
 
 def field_dims(values: xr.DataArray) -> list[Hashable]:

@@ -13,6 +13,7 @@ from xregr.inputs.containers import Result, over_responses
 from xregr.inputs.options import Options
 from xregr.inputs.preparation import Inputs
 from xregr.inputs.problem import Problem
+from xregr.results.averaging import mark
 from xregr.results.labelling import Job, labelled
 from xregr.results.nulls import against_field, is_field
 
@@ -23,9 +24,11 @@ def analyse(job: Callable[[Plan], Job], arguments: Mapping[str, Any], **fixed: A
 
     def solve(inputs: Inputs, options: Options) -> Result:
         result = over_selections(partial(_solve, job), inputs, options)
-        if is_field(options.null) and isinstance(result, xr.Dataset):
-            return against_field(result, options.null, inputs.y.name)
-        return result
+        if isinstance(result, xr.DataArray):
+            return result
+        if is_field(options.null):
+            result = against_field(result, options.null, inputs.y.name)
+        return mark(result)
 
     return over_responses(solve, arguments["y"], arguments.get("x"), Options.of(arguments))
 

@@ -1,7 +1,161 @@
 """What the members of an ensemble agree on, and when their signal emerges."""
 
-__all__: list[str] = []
+from collections.abc import Hashable, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from xregr.design.reference import in_period
+from xregr.inputs.options import Data, Table
+from xregr.results.averaging import credible_pvalue
+from xregr.results.labelling import described
+from xregr.results.new_times import decimal_years
+from xregr.results.reading import each_result, estimate_of, require
+from xregr.results.stored import StoredModel
+from xregr.stats.core.statistic import Array
+from xregr.stats.models.emergence import first_lasting
+from xregr.time.axis import TimeAxis, time_axis
+from xregr.time.dims import time_dim
+from xregr.verbs.prediction import fitted_line
+from xregr.verbs.table import Method, verb
+
+__all__ = ["agreement", "emergence"]
+
+_GROUP = "group of the year"
+
+
+@verb
+def agreement(result: Data, dim: Hashable | Sequence[Hashable], *, alpha: float = 0.05) -> Table:
+    """How far members or models agree on a slope, a correlation or a difference.
+
+    Each cell counts the members that have a value there.
+
+    Parameters
+    ----------
+    result : Dataset or DataTree
+        What a verb such as `trend` returned, for each member.
+    dim : str or list of str
+        The dimension of the members.
+    alpha : float
+        The level at which each member is tested, cell by cell.
+
+    Returns
+    -------
+    Dataset
+        The ``mean`` and the standard deviation (``spread``) of the ``n`` members' estimates, the
+        ``share_same_sign`` as that mean, and the ``share_significant``.
+
+    Examples
+    --------
+    >>> tas = xr.load_dataset("sample_data/a1b_air_temperature.nc").tas[:, 18]
+    >>> float(tas.regr.trend().regr.agreement("longitude").share_same_sign)
+    1.0
+    """
+    dims = list(dim) if isinstance(dim, list | tuple) else [dim]
+
+    def compare(own: xr.Dataset) -> xr.Dataset:
+        values = estimate_of(own, "agreement")
+        if not dims or not set(dims) <= set(values.dims):
+            raise ValueError(
+                f"dim={dim!r} must be among the result's dimensions, {list(values.dims)}. Join "
+                f"separate results first: xr.concat(results, 'member')."
+            )
+        title, units = values.attrs.get("long_name", values.name), values.attrs.get("units", "1")
+        count, mean = values.count(dims), _share(values, values, dims)
+        squares = ((values - mean) ** 2).sum(dims)
+        spread = (squares / (count - 1).where(count > 1)) ** 0.5
+        alike = _share(values * mean > 0, values, dims)
+        found = {
+            "mean": described(mean, f"mean {title}", units, "estimate"),
+            "spread": described(spread, f"standard deviation of the {title}", units),
+            "share_same_sign": described(alike, "share of members with the mean's sign", "1"),
+        }
+        if "pvalue" in own:
+            pvalue = credible_pvalue(own)
+            passed = _share(pvalue <= alpha, pvalue, dims)
+            title = f"share of members significant at a level of {alpha:g}"
+            found["share_significant"] = described(passed, title, "1")
+        found["n"] = described(count, "number of members", "1", "count")
+        return _on_the_grid_of(values, xr.Dataset(found))
+
+    return each_result(compare, result)
+
+
+@verb
+def emergence(result: Data, x: Any, reference: Any, snr: float = 2) -> Data:
+    """The time of emergence: from when a fit stays clear of its mean over a reference period.
+
+    Parameters
+    ----------
+    result : Dataset or DataTree
+        What `fit` or `trend` returned.
+    x : DataArray, or a Dataset, dict or DataTree of them
+        The predictors over time, such as a smoothed global mean, or for a trend the dates.
+    reference : slice or (start, end)
+        The period of x to measure from, ends included.
+    snr : float
+        How many times ``residual_std`` the fit must stay away, up to the end of x.
+
+    Returns
+    -------
+    DataArray
+        The year, with its fraction on shorter steps. NaN where the fit has not emerged.
+
+    Examples
+    --------
+    >>> tas = xr.load_dataset("sample_data/a1b_air_temperature.nc").tas[:, 18, 24]
+    >>> fit = tas.regr.trend(degree=3)
+    >>> 2000 < float(fit.regr.emergence(tas, reference=("1860", "1899"))) < 2050
+    True
+    """
+
+    def find(fit: xr.Dataset, x: Any) -> xr.DataArray:
+        require(fit, ["slope", "residual_std"], "emergence", "a least-squares fit or trend")
+        if {"month", "season"} & set(fit.dims):
+            by = "month" if "month" in fit.dims else "season"
+            # Each keeps its own line and noise, which `predict` would weave into one record.
+            return find(fit.rename({by: _GROUP}), x).rename({_GROUP: by})
+        line = fitted_line(fit, x)
+        if (dim := time_dim(line)) is None or dim in fit.dims:
+            raise ValueError("emergence needs one fit, not windows, and an x that runs along time.")
+        axis = time_axis(line, dim)
+        if axis.order is not None:
+            line, axis = line.isel({dim: axis.order}), axis.take(axis.order)
+        line = line.chunk(dict.fromkeys(line.dims, "auto") | {dim: -1}) if line.chunks else line
+        years = xr.apply_ufunc(
+            partial(first_lasting, _years(axis), in_period(axis, reference)),
+            line, snr * fit.residual_std.drop_vars("origin", errors="ignore"),
+            input_core_dims=[[dim], []], dask="parallelized", output_dtypes=[np.float64],
+        )  # fmt: skip
+        title = f"time of emergence of {StoredModel.of(fit).response_title}"
+        years = described(years, title, "year" if axis.dated else "1").assign_attrs(snr=snr)
+        return _on_the_grid_of(fit.slope, years.rename("emergence"))
+
+    return each_result(find, result, x)
+
+
+def _share(values: xr.DataArray, known: xr.DataArray, dims: list[Hashable]) -> xr.DataArray:
+    """The mean over the members that are known, without a warning where none is."""
+    count = known.count(dims)
+    return values.sum(dims) / count.where(count > 0)
+
+
+def _on_the_grid_of(source: xr.DataArray, found: Any) -> Any:
+    if "grid_mapping" in source.attrs:
+        for values in found.data_vars.values() if isinstance(found, xr.Dataset) else [found]:
+            values.attrs["grid_mapping"] = source.attrs["grid_mapping"]
+    return found
+
+
+def _years(axis: TimeAxis) -> Array:
+    """Each step's year, and on shorter steps the fraction of it at the step's middle."""
+    if axis.dates is None:
+        return axis.labels.astype(np.float64)
+    return axis.months // 12 * 1.0 if not axis.sub_annual else decimal_years(axis, axis.period)
 
 
 class Methods:
-    pass
+    agreement = Method(agreement)
+    emergence = Method(emergence)

@@ -138,6 +138,7 @@ CHECKS: dict[str, Callable[[str, Any], None]] = {
     "null": _number_or_field,
     "seed": _seed,
     "sigma": _positive,
+    "snr": _positive,
     "strength": _positive,
     "threshold": _positive,
 }

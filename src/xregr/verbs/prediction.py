@@ -9,6 +9,7 @@ from scipy import special
 
 from xregr.design.apply import elementwise
 from xregr.inputs.options import Data, Table, require_number
+from xregr.results.labelling import described
 from xregr.results.new_predictors import at_values, laid_out_like
 from xregr.results.reading import each_result, require
 from xregr.results.stored import StoredModel
@@ -82,7 +83,7 @@ def predict(
 
         def labelled(line: xr.DataArray, long_name: str) -> xr.DataArray:
             line = elementwise(_LINKS[model.link][1], line) if model.link in _LINKS else line
-            return _described(laid_out_like(values, line), long_name, units)
+            return described(laid_out_like(values, line), long_name, units)
 
         line = _line(fit, terms)
         predicted = labelled(line, f"predicted {name}".strip()).rename("predicted")
@@ -142,7 +143,7 @@ def contributions(result: Data, x: Any) -> Data:
         title = f"contribution to {model.response_title}" + f", as its {model.link}" * (
             model.link in _LINKS
         )
-        parts = _described(parts, title, fit.y_mean.attrs.get("units", "1"))
+        parts = described(parts, title, fit.y_mean.attrs.get("units", "1"))
         return parts.transpose("predictor", ...).rename("contribution")
 
     return each_result(split, result, x)
@@ -193,11 +194,11 @@ def x_intercept(result: Data, *, y: float | None = None, level: float | None = N
         line = (height, slope, fit.y_mean_stderr**2, fit.mean_slope_cov, variance, fit.dof)
         units, title = fit.x_mean.attrs.get("units", "1"), f"x at which the fit is {y or 0:g}"
         results = {
-            "x_intercept": _described(fit.x_mean - height / slope.where(slope != 0), title, units)
+            "x_intercept": described(fit.x_mean - height / slope.where(slope != 0), title, units)
         }
         for name, side, word in (("ci_low", -1, "lower"), ("ci_high", 1, "upper")):
             end = fit.x_mean + elementwise(partial(prediction.root_bound, test, side), *line)
-            results[name] = _described(
+            results[name] = described(
                 end, f"{word} end of the {100 * test.level:g}% interval for the {title}", units
             )
         return xr.Dataset(results, attrs={"level": test.level})
@@ -205,8 +206,10 @@ def x_intercept(result: Data, *, y: float | None = None, level: float | None = N
     return each_result(solve, result)
 
 
-def _described(values: xr.DataArray, long_name: str, units: str) -> xr.DataArray:
-    return values.drop_attrs(deep=False).assign_attrs(long_name=long_name, units=units)
+def fitted_line(fit: xr.Dataset, x: Any) -> xr.DataArray:
+    """One response's line at x, without its labels."""
+    fit, values = at_values(fit, x)
+    return laid_out_like(values, _line(fit, _terms(fit, values)))
 
 
 def _test(fit: xr.Dataset, level: float | None) -> Test:

@@ -1,20 +1,27 @@
-"""Significance across a field."""
+"""Significance across a field, and after a search over lags."""
 
 import re
+from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
+import numpy as np
 import xarray as xr
 
 from xregr.design.apply import apply
 from xregr.inputs.dims import Dims, reduced_dims
-from xregr.inputs.options import Alike
-from xregr.results.reading import each_result, field_dims, require
+from xregr.inputs.options import Alike, Data, Table
+from xregr.results.averaging import credible_pvalue, mark, unaveraged
+from xregr.results.labelling import described
+from xregr.results.reading import each_result, estimate_of, field_dims, require
 from xregr.results.stored import role_of
+from xregr.stats.core.inference import Test
 from xregr.stats.core.statistic import Array
 from xregr.stats.hypotheses import false_discoveries
+from xregr.stats.hypotheses.search import after_search, steadied
 from xregr.verbs.table import Method, verb
 
-__all__ = ["significant"]
+__all__ = ["best_lag", "significant"]
 
 #: Arithmetic keeps attributes, so p-values worked out from a result go by what they are called.
 _PROBABILITY = re.compile(r"\bp[-_ ]?val|probab|signific", re.IGNORECASE)
@@ -65,13 +72,101 @@ def significant(result: Alike, alpha: float = 0.05, *, fdr: bool = True, dim: Di
         return xr.DataArray(passed, pvalue.coords, name="significant")
 
     if isinstance(result, xr.DataArray):
-        return mask(_checked(result))
+        return mask(_checked(unaveraged(result)))
 
     def of_result(own: xr.Dataset) -> xr.DataArray | xr.Dataset:
         require(own, ["pvalue"], "significant", "a test such as trend, fit or corr_test")
-        return mask(own.pvalue).to_dataset() if "response" in own.pvalue.attrs else mask(own.pvalue)
+        passed = mask(credible_pvalue(own))
+        return passed.to_dataset() if "response" in own.pvalue.attrs else passed
 
     return each_result(of_result, result)
+
+
+@verb
+def best_lag(result: Data) -> Table:
+    """The result at each cell's strongest lag, with a p-value that allows for the search.
+
+    The strongest has the largest correlation, or with several predictors the largest ``r2``.
+    After a one-sided test it is the strongest on that side. The other outputs, intervals
+    included, are those at that lag, and take no account of the search.
+
+    Parameters
+    ----------
+    result : Dataset, DataArray or DataTree
+        What a verb such as `corr_test` or `fit` returned for a sequence of lags.
+
+    Returns
+    -------
+    Dataset
+        The result without its ``lag`` dimension, and ``best_lag``.
+
+    Examples
+    --------
+    >>> soi = xr.load_dataset("sample_data/soi_darwin.nc").soi
+    >>> int(soi.shift(time=3).regr.corr_test(soi, lag=range(12)).regr.best_lag().best_lag)
+    3
+    """
+
+    def choose(own: xr.Dataset) -> xr.Dataset:
+        estimate = estimate_of(own, "best_lag")
+        if "lag" not in estimate.dims:
+            raise ValueError("best_lag needs a result at several lags. Pass lag=range(-12, 13).")
+        own = own.sortby("lag")
+        strength = _strength(own, estimate.name)
+        found = strength.notnull().any("lag")
+        place = strength.fillna(-np.inf).argmax("lag")
+        chosen = place == xr.DataArray(np.arange(own.sizes["lag"]), dims="lag")
+        best = own.drop_dims("lag")
+        for name, values in own.data_vars.items():
+            if "lag" in values.dims:
+                searched = name in ("pvalue", "f_pvalue")
+                picked = _after_search(own, name, chosen) if searched else _picked(values, chosen)
+                picked = picked.where(found) if picked.dtype.kind == "f" else picked
+                best[name] = picked.assign_attrs(values.attrs)
+        lag = described(
+            _picked(own["lag"], chosen).where(found), "steps by which x best leads y", "1"
+        )
+        best["best_lag"] = lag.assign_attrs(searched=own["lag"].values)
+        return mark(best)
+
+    if isinstance(result, xr.DataArray):
+        title = str(result.attrs.get("long_name"))
+        return choose(result.to_dataset(name="cov" if "covariance" in title else "rvalue"))
+    return each_result(choose, result)
+
+
+def _strength(result: xr.Dataset, estimate: Any) -> xr.DataArray:
+    if "r2" in result and "rvalue" not in result:
+        return result["r2"]
+    values = result[next(n for n in ("rvalue", "tau", "statistic", estimate) if n in result)]
+    side = result["pvalue"].attrs.get("alternative") if "pvalue" in result else None
+    return values if side == "greater" else -values if side == "less" else abs(values)
+
+
+def _picked(values: xr.DataArray, chosen: xr.DataArray) -> xr.DataArray:
+    return values.where(chosen, 0).sum("lag", skipna=False)
+
+
+def _after_search(result: xr.Dataset, name: Any, chosen: xr.DataArray) -> xr.DataArray:
+    pvalues = result[name]
+    test = Test(pvalues.attrs.get("alternative", "two-sided"))
+    # An F test has no sign to follow from lag to lag, so its lags count as independent.
+    signs: Any = pvalues * np.nan
+    if name == "pvalue" and "statistic" in result:
+        signs = np.sign(result["statistic"])
+        if {"dof", "n", "n_eff"} <= set(result):
+            worth = result["n_eff"] / result["n"]
+            arrays = (pvalues, result["statistic"], result["dof"], worth)
+            pvalues = _along_lags(partial(steadied, test), arrays, ["lag"])
+    return _along_lags(partial(after_search, test), (_picked(pvalues, chosen), pvalues, signs), [])
+
+
+def _along_lags(function: Any, arrays: Sequence[xr.DataArray], kept: list[str]) -> xr.DataArray:
+    return xr.apply_ufunc(
+        function, *arrays, input_core_dims=[["lag"] * ("lag" in a.dims) for a in arrays],
+        output_core_dims=[kept], dask="parallelized", output_dtypes=[np.float64],
+        dask_gufunc_kwargs={"allow_rechunk": True},
+    )  # fmt: skip
 
 
 def _checked(pvalue: xr.DataArray) -> xr.DataArray:
@@ -94,4 +189,5 @@ def _require_probabilities(values: Array) -> Array:
 
 
 class Methods:
+    best_lag = Method(best_lag)
     significant = Method(significant)

@@ -1,5 +1,6 @@
-"""Results as tables to read."""
+"""Results as tables and paragraphs to read."""
 
+from collections.abc import Hashable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -7,12 +8,21 @@ import pandas as pd
 import xarray as xr
 
 from xregr.inputs.options import Data
-from xregr.results.reading import by_response, field_dims
-from xregr.results.stored import role_of
+from xregr.inputs.units import power, ratio
+from xregr.results.averaging import with_credible_tests
+from xregr.results.reading import by_response, estimate_of, field_dims
+from xregr.results.stored import StoredModel, role_of
+from xregr.results.wording import paragraph
+from xregr.time.dims import is_time
 from xregr.verbs.significance import significant
 from xregr.verbs.table import Method, verb
 
-__all__ = ["summary"]
+__all__ = ["methods", "summary"]
+
+#: Up to so many stations each get rows of their own.
+_FEW = 12
+_OF_A_TERM = ("stderr", "statistic", "pvalue", "ci_low", "ci_high", "dof")
+_OF_A_FIT = ("r2", "n", "best_lag")
 
 
 @verb
@@ -27,15 +37,17 @@ def summary(result: Data) -> pd.DataFrame:
     Returns
     -------
     DataFrame
-        A row for each statistic, and for each of its lags, groups or predictors. A series shows
-        the value. A field shows the number of valid cells and the range of their values, and
-        under "significant" the mean is the share of them that `significant` marks.
+        For a fit of one series, or of up to 12 along one dimension, a row for each coefficient:
+        its ``estimate``, with its test. Otherwise a row for each statistic, and for each of its
+        lags, groups or predictors. A series shows the value. A field shows the number of valid
+        cells and the range of their values, and under "significant" the mean is the share of them
+        that `significant` marks.
 
     Examples
     --------
     >>> tas = xr.load_dataset("sample_data/a1b_air_temperature.nc").tas[:, 18, 24]
-    >>> "pvalue" in tas.regr.trend().regr.summary().to_string()
-    True
+    >>> round(float(tas.regr.trend(per="century").regr.summary().loc["slope", "estimate"]), 2)
+    2.65
     """
     if isinstance(result, xr.DataTree):
         nodes = {node.path: node.to_dataset() for node in result.subtree if node.data_vars}
@@ -46,7 +58,98 @@ def summary(result: Data) -> pd.DataFrame:
     return tables[None] if None in tables else pd.concat(tables, names=["variable"])
 
 
+@verb
+def methods(result: Data) -> str:
+    """A paragraph for a paper: the period, model, cycle and errors, with citations.
+
+    Parameters
+    ----------
+    result : Dataset, DataArray or DataTree
+        What a verb returned. Nothing is computed.
+
+    Returns
+    -------
+    str
+        With a paragraph for each response and node that differs.
+
+    Examples
+    --------
+    >>> tas = xr.load_dataset("sample_data/a1b_air_temperature.nc").tas[:, 18, 24]
+    >>> "from 1860 to 2099 by least squares" in tas.regr.trend().regr.methods()
+    True
+    """
+    if isinstance(result, xr.DataTree):
+        paths: dict[str, list[str]] = {}
+        for node in result.subtree:
+            if node.data_vars:
+                paths.setdefault(methods(node.to_dataset()), []).append(node.path)
+        return "\n\n".join(f"{', '.join(own)}: {text}" for text, own in paths.items())
+    if isinstance(result, xr.DataArray):
+        result = result.to_dataset(name=result.name or "value")
+    found = []
+    for own in by_response(result).values():
+        recorded = [values for values in own.data_vars.values() if "xregr_version" in values.attrs]
+        found += [paragraph(own, values) for values in recorded or [estimate_of(own, "methods")]]
+    return "\n\n".join(dict.fromkeys(found))
+
+
 def _table(result: xr.Dataset) -> pd.DataFrame:
+    result = with_credible_tests(result)
+    if "slope" in result and "intercept" in result:
+        cells = field_dims(result.slope)
+        few = len(cells) == 1 and result.sizes[cells[0]] <= _FEW and not is_time(result, cells[0])
+        if few or not cells:
+            return _coefficients(result)
+    return _statistics(result)
+
+
+def _coefficients(fit: xr.Dataset) -> pd.DataFrame:
+    terms = [dim for dim in ("predictor", "degree") if dim in fit.slope.dims]
+    outer = [dim for dim in fit.slope.dims if dim not in terms]
+    rows = {}
+    for where, own in _parts(fit, outer):
+        whole = {name: own[name].item() for name in _OF_A_FIT if name in own}
+        for _, term in _parts(own, terms):
+            name, units = _term(term)
+            tests = {name: term[name].item() for name in _OF_A_TERM if name in term}
+            rows[(*where, name)] = {"estimate": term.slope.item(), **tests, **whole, "units": units}
+        if StoredModel.of(fit).has_intercept:
+            tests = {n: own[f"intercept_{n}"].item() for n in _OF_A_TERM if f"intercept_{n}" in own}
+            units = own.intercept.attrs.get("units", "1")
+            rows[(*where, "intercept")] = {
+                "estimate": own.intercept.item(),
+                **tests,
+                **whole,
+                "units": units,
+            }
+    index = pd.MultiIndex.from_tuples(list(rows), names=[*outer, "term"])
+    return pd.DataFrame(list(rows.values()), index if outer else index.get_level_values(0))
+
+
+def _parts(data: Any, dims: Sequence[Hashable]) -> Iterator[tuple[tuple[Any, ...], Any]]:
+    """The data at each combination of the dimensions' labels, and those labels."""
+    for index in np.ndindex(*(data.sizes[dim] for dim in dims)):
+        where = dict(zip(dims, index, strict=True))
+        yield tuple(data.get_index(dim)[i] for dim, i in where.items()), data.isel(where)
+
+
+def _term(fit: xr.Dataset) -> tuple[str, str]:
+    """The name and units of one slope."""
+    model, degree = StoredModel.of(fit), int(fit.coords.get("degree", 1))
+    per = (
+        fit["predictor_units"].item() if "predictor_units" in fit.coords else model.predictor_units
+    )
+    response = "%" if model.relative else fit.intercept.attrs.get("units", "1")
+    units = (
+        ratio(response, power(per, degree))
+        if per and not model.standardized
+        else fit.slope.attrs.get("units", "1")
+    )
+    name = str(fit["predictor"].item()) if "predictor" in fit.coords else "slope"
+    return name + f"^{degree}" * (degree > 1), units
+
+
+def _statistics(result: xr.Dataset) -> pd.DataFrame:
     shown = {
         name: values
         for name, values in result.data_vars.items()
@@ -56,12 +159,13 @@ def _table(result: xr.Dataset) -> pd.DataFrame:
         raise ValueError("summary needs the result of a verb such as trend, fit or corr_test.")
     is_field = any(field_dims(values) for values in shown.values())
     if is_field and "pvalue" in shown:
-        shown["significant"] = significant(result.pvalue).where(result.pvalue.notnull())
+        shown["significant"] = significant(result.pvalue.drop_attrs(deep=False)).where(
+            result.pvalue.notnull()
+        )
     rows = {}
     for name, values in shown.items():
         separate = [dim for dim in values.dims if dim not in field_dims(values)]
-        for index in np.ndindex(*(values.sizes[dim] for dim in separate)):
-            part = values.isel(dict(zip(separate, index, strict=True)))
+        for _, part in _parts(values, separate):
             which = ", ".join(f"{dim}={part[dim].values}" for dim in separate)
             row = _spread(part.values) if is_field else {"value": part.item()}
             rows[f"{name} ({which})" if which else name] = row | {
@@ -81,4 +185,5 @@ def _spread(values: np.ndarray) -> dict[str, float]:
 
 
 class Methods:
+    methods = Method(methods)
     summary = Method(summary)

@@ -1,0 +1,87 @@
+"""Tells a result that was averaged, over members or cells, from one that was only selected.
+
+The mean of p-values is no p-value, but xarray keeps their name and attributes.
+"""
+
+import re
+
+import numpy as np
+import xarray as xr
+
+from xregr.design.apply import elementwise
+from xregr.results.schema import ROLE
+from xregr.stats.core.inference import both_tails
+from xregr.stats.core.statistic import Array
+
+#: The attribute that lists the dimensions that p-values were found along.
+_ALONG = "xregr_dims"
+_REFUSAL = (
+    "These p-values were averaged or interpolated, and so test nothing. Use "
+    "result.regr.agreement(dim), or average the data and then fit. If you only masked and "
+    "selected them, call significant before that."
+)
+
+
+class AveragedError(ValueError):
+    pass
+
+
+def mark(result: xr.Dataset) -> xr.Dataset:
+    for variable in result.variables.values():
+        if variable.attrs.get(ROLE) == "pvalue" and variable.dims:
+            variable.attrs[_ALONG] = ", ".join(map(str, variable.dims))
+            # A selection keeps an encoding, and a reduction drops it.
+            variable.encoding = {"_FillValue": np.nan}
+    return result
+
+
+def unaveraged(pvalue: xr.DataArray) -> xr.DataArray:
+    """The p-values, unless a reduction has taken one of their dimensions."""
+    before = set(str(pvalue.attrs.get(_ALONG, "")).split(", ")) - {""}
+    dims = set(map(str, pvalue.dims))
+    lost, renamed = before - dims - set(map(str, pvalue.coords)), dims - before
+    if len(lost) > len(renamed) and not pvalue.encoding:
+        raise AveragedError(_REFUSAL)
+    return pvalue
+
+
+def credible_pvalue(result: xr.Dataset) -> xr.DataArray:
+    """A result's p-values. If it may have been averaged, they must agree with its statistic."""
+    pvalue = result["pvalue"]
+    if _still_counts(result):
+        return pvalue
+    if not _is_students(result):
+        return unaveraged(pvalue)
+    checked = elementwise(_agreeing, pvalue, result["statistic"], result["dof"])
+    return pvalue.copy(data=checked.data)
+
+
+def _still_counts(result: xr.Dataset) -> bool:
+    """A mean would have made floats of the counts."""
+    return "n" in result and result["n"].dtype.kind in "iu"
+
+
+def _is_students(result: xr.Dataset) -> bool:
+    attrs = result["pvalue"].attrs
+    other = {"method", "n_resamples"} & set(attrs) or "best_lag" in result
+    ranks = re.search("Spearman|Kendall", str(attrs.get("long_name")))
+    plain = {"statistic", "dof"} <= set(result) and not {"stderr", "rvalue"}.isdisjoint(result)
+    return plain and not (other or ranks)
+
+
+def _agreeing(pvalue: Array, statistic: Array, dof: Array) -> Array:
+    tails = both_tails(statistic, dof)
+    fits = [np.isclose(pvalue, p, rtol=1e-3, atol=1e-7) for p in (tails, tails / 2, 1 - tails / 2)]
+    if not (np.any(fits, axis=0) | np.isnan(pvalue + tails)).all():
+        raise AveragedError(_REFUSAL)
+    return pvalue
+
+
+def with_credible_tests(result: xr.Dataset) -> xr.Dataset:
+    """Without the p-values and intervals, if they were averaged."""
+    try:
+        if "pvalue" in result and not _still_counts(result):
+            credible_pvalue(result).compute()
+    except AveragedError:
+        return result.drop_vars(["pvalue", "ci_low", "ci_high"], errors="ignore")
+    return result
