@@ -1,6 +1,7 @@
 """Which stored values are missing, and what the others stand for, by the CF conventions."""
 
 import math
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
@@ -8,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
+from xregr.inputs.ranges import UNBOUNDED, Ends, Range, Tally
 from xregr.stats.core.statistic import DEFAULT_FILL, Array
 
 PACKING = ("scale_factor", "add_offset")
@@ -27,7 +29,6 @@ _DEFAULT_FILLS = {
     "f4": DEFAULT_FILL,
     "f8": DEFAULT_FILL,
 }
-UNBOUNDED = (-math.inf, math.inf)
 
 Attrs = Mapping[Any, Any]
 
@@ -44,8 +45,7 @@ class Storage:
     fills: tuple[Any, ...] = ()
     scale: Any = None
     offset: Any = None
-    #: The least and the greatest valid value, once unpacked.
-    valid: tuple[float, float] = UNBOUNDED
+    valid: Range | None = None
 
     @classmethod
     def of(cls, dtype: DTypeLike, attrs: Attrs, decoded: DTypeLike | None = None) -> "Storage":
@@ -57,6 +57,7 @@ class Storage:
             decoded = np.result_type(np.float32, stored, *(n for n in (scale, offset) if n))
         rule = cls(stored, np.dtype(decoded), (), scale, offset)
         fills = [fill for name in FILLS for n in _numbers(attrs, name) for fill in rule._codes(n)]
+        fills += [c for n in _numbers(attrs, "missing_value") for c in rule._packed_code(n)]
         default = _DEFAULT_FILLS.get(written.str[1:])
         if stored.kind == "f":
             fills += [default] if default else []
@@ -75,18 +76,23 @@ class Storage:
         short = (math.isclose(n, float(f"{n:.3g}"), rel_tol=2e-7) for n in (scale, 1 / scale))
         return self.stored.kind != "f" and math.frexp(scale)[0] != 0.5 and not any(short)
 
-    def decode(self, values: Array, overwrite: bool = False) -> Array:
-        """Floats, with NaN for the missing. With `overwrite`, in the same memory if they fit."""
+    def decode(self, values: Array, overwrite: bool = False, tally: Tally | None = None) -> Array:
+        """Floats, with NaN for the missing. With `overwrite`, in the same memory if they fit.
+
+        Raises if the values belie the valid range, unless the caller checks a `tally` of pieces.
+        """
         values = np.asarray(values)
         if values.dtype.kind != self.stored.kind:
             values = values.view(self.stored.newbyteorder(values.dtype.byteorder))
         missing = [found for fill in self.fills if (found := values == fill).any()]
         floats = self.unpack(values, overwrite)
-        low, high = self.valid
-        missing += [floats < low] if low > -math.inf else []
-        missing += [floats > high] if high < math.inf else []
         for found in missing:
             np.copyto(floats, np.nan, where=found)
+        if self.valid:
+            own = tally or Tally()
+            own.mask(floats, self.valid)
+            if tally is None:
+                own.check()
         return floats
 
     def unpack(self, values: Any, overwrite: bool = False) -> Array:
@@ -118,6 +124,15 @@ class Storage:
             code += 2**limits.bits
         return [code] if limits.min <= code <= limits.max else []
 
+    def _packed_code(self, number: Any) -> list[Any]:
+        """The stored integer of a float that may have been packed along with the data."""
+        if not self.packed or self.stored.kind == "f" or number.dtype.kind != "f":
+            return []
+        if self._codes(number) and not re.fullmatch("-?99+", f"{number:.0f}"):
+            return []
+        steps = (float(number) - float(self.offset or 0)) / float(self.scale or 1)
+        return self._codes(np.rint(steps))
+
     def _spans_default(self, fills: list[Any]) -> bool:
         """Whether the packing spreads the data over all integers, the default fill included."""
         least = np.iinfo(self.stored).min
@@ -126,22 +141,31 @@ class Storage:
         steps_from_zero = (least + 1) + float(self.offset or 0) / float(self.scale)
         return self.fitted or (least < 0 and -0.5 < steps_from_zero < 1.5)
 
-    def _valid_range(self, attrs: Attrs) -> tuple[float, float]:
+    def _valid_range(self, attrs: Attrs) -> Range | None:
         both = _numbers(attrs, "valid_range")
         ends = [both[:1], both[1:]] if len(both) == 2 else [_numbers(attrs, n) for n in RANGES[1:]]
         if not any(ends):
-            return UNBOUNDED
-        if self.packed and self.stored.kind != "f" and (ends[0] + ends[1])[0].dtype.kind == "f":
-            # A range in the type of the unpacked values is in their units, as in NCEP's files.
-            slack = abs(float(self.scale or 1)) / 2
-            low, high = (float((e or [far])[0]) for e, far in zip(ends, UNBOUNDED, strict=True))
-            return (low - slack, high + slack) if low <= high else UNBOUNDED
+            return None
+        name = RANGES[0] if len(both) == 2 else " and ".join(n for n in RANGES[1:] if n in attrs)
+        # Products with flags among their values store them in small integers.
+        codes = 4 if self.stored.kind == "f" else 16 if self.stored.itemsize == 1 else 8
+        as_stored = self._stored_ends(ends, len(both) == 2)
+        if not self.packed or self.stored.kind == "f" or (ends[0] + ends[1])[0].dtype.kind != "f":
+            return Range(as_stored, name, codes) if as_stored else None
+        # A range in the type of the unpacked values is in their units, as in NCEP's files.
+        slack = abs(float(self.scale or 1)) / 2
+        low, high = (float((e or [far])[0]) for e, far in zip(ends, UNBOUNDED, strict=True))
+        other = None if self.fitted else as_stored
+        return Range((low - slack, high + slack), name, codes, other) if low <= high else None
+
+    def _stored_ends(self, ends: list[list[Any]], both_needed: bool) -> Ends | None:
+        """A range in packed units, unpacked."""
         codes = [self._codes(end[0]) if end else [] for end in ends]
-        if len(both) == 2 and not all(codes):
-            return UNBOUNDED
+        if not (all(codes) if both_needed else any(codes)):
+            return None
         low, high = min(codes[0], default=-math.inf), max(codes[1], default=math.inf)
         if low > high:
-            return UNBOUNDED
+            return None
         low, high = sorted(self.unpack([low, high]).tolist())
         return low, high
 

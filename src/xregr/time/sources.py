@@ -1,0 +1,30 @@
+"""Looks up, in the file that an array was read from, what xarray has since dropped."""
+
+import os
+from collections.abc import Callable, Hashable
+from functools import lru_cache
+from typing import Any, TypeVar
+
+import xarray as xr
+
+_Found = TypeVar("_Found")
+
+
+def look_up(
+    coordinate: xr.Variable, read: Callable[[xr.Dataset, Any], _Found], name: Hashable
+) -> _Found | None:
+    """What `read` finds for `name` in the coordinate's file, undecoded. None without the file."""
+    try:
+        status = os.stat(path := coordinate.encoding.get("source", ""))
+    except (OSError, TypeError, ValueError):
+        return None
+    return _found(os.path.abspath(path), (status.st_mtime_ns, status.st_size), read, name)
+
+
+@lru_cache(maxsize=64)
+def _found(path: str, version: Hashable, read: Callable[..., Any], name: Hashable) -> Any:
+    try:
+        with xr.open_dataset(path, decode_cf=False) as file:
+            return read(file, name) if name in file.variables else None
+    except (OSError, ValueError):
+        return None
