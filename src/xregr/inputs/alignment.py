@@ -12,7 +12,7 @@ from xregr.stats.core.statistic import Array
 from xregr.time import pairing as pair_times
 from xregr.time.axis import TimeAxis, time_axis
 from xregr.time.dims import Labelled, is_stacked, is_time, time_coordinate, time_dim
-from xregr.time.equal_stamps import same_times, stamped_alike
+from xregr.time.equal_stamps import only_numbers_shared, same_times, stamped_alike
 from xregr.time.stamps import stamps_of
 
 #: For each dimension that needs it, the other input's position for each of y's, or -1.
@@ -89,7 +89,7 @@ class Pairer:
             )
         elif self._same_labels(dim):
             found = pair_times.rows_before(self._time or time_axis(y, dim), lag)
-        elif self._match == "labels":
+        elif self._match == "labels" or self._by_numbers(dim):
             found = grids.pair_labels(y.indexes[dim], other.indexes[dim], dim)
             if lag:
                 sources = pair_times.rows_before(self._times(dim)[1], lag)
@@ -103,6 +103,11 @@ class Pairer:
                 f"cover {spans}. Select a shared range, or relabel one with assign_coords."
             )
         return found
+
+    def _by_numbers(self, dim: Hashable) -> bool:
+        """Years beside dates pair with the dates, and other numbers with each other."""
+        shared = only_numbers_shared(self._y, self._other, dim)
+        return shared and not all(axis.dated for axis in self._times(dim))
 
     def _times(self, dim: Hashable) -> tuple[TimeAxis, TimeAxis]:
         if dim not in self._axes:

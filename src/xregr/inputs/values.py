@@ -173,8 +173,8 @@ def _in_file(data: xr.DataArray | None, read: Callable[[xr.Dataset, Any], Any]) 
 
 def _missed_fills(file: xr.Dataset, name: Hashable) -> tuple[float, ...]:
     """The fill values that xarray leaves among a variable's decoded values."""
-    stored = file.variables[name]
-    if stored.dtype.kind not in "iuf":
+    stored = file.variables.get(name)
+    if stored is None or stored.dtype.kind not in "iuf":
         return ()
     attrs = {key: value for key, value in stored.attrs.items() if key in STORAGE_ATTRS}
     rule = Storage.of(stored.dtype, attrs)
@@ -195,8 +195,8 @@ def _with_fills(rule: Storage, fills: tuple[float, ...]) -> Storage:
 
 def _stored_sample(file: xr.Dataset, name: Hashable) -> tuple[Storage, Array] | None:
     """The rule for a variable of packed integers, and some of its values once unpacked."""
-    stored = file.variables[name]
-    if stored.dtype.kind not in "iu" or stored.attrs.keys().isdisjoint(PACKING):
+    stored = file.variables.get(name)
+    if stored is None or stored.dtype.kind not in "iu" or stored.attrs.keys().isdisjoint(PACKING):
         return None
     rule = replace(Storage.of(stored.dtype, stored.attrs), valid=None)
     most = int(_SMALL ** (1 / max(stored.ndim, 1)))

@@ -11,7 +11,7 @@ import xarray as xr
 
 from xregr.stats.core.statistic import Array
 from xregr.time import calendars
-from xregr.time.bounds import MIDPOINT, bounds_name
+from xregr.time.bounds import MIDPOINT, bounds_name, may_mark_ends, midpoints
 from xregr.time.calendars import DAY, Dates
 from xregr.time.composites import Composites, find_composites
 from xregr.time.dims import YEAR_UNITS, is_stacked, time_coordinate
@@ -53,6 +53,8 @@ class TimeAxis:
     dates: Dates | None = None
     #: Whether the stamps name bounds that are not at hand.
     lost_bounds: bool = False
+    #: Whether, besides, they are from a file that stamps the ends of its bounds, or may.
+    may_mark_ends: bool = False
     #: The days between a step's bounds: 0 if unknown, and None without bounds.
     span: float | None = None
     #: Steps that restart each year, and each sample's number among them.
@@ -245,8 +247,8 @@ def time_axis(data: xr.DataArray, dim: Hashable, as_stamped: bool = False) -> Ti
         return numbered(dim, np.arange(data.sizes[dim]))
     if is_stacked(data, dim):
         return replace(numbered(dim, np.arange(data.sizes[dim])), stacked=True)
-    coordinate, middles = data.coords.variables[name], data.coords.variables.get(MIDPOINT)
-    if as_stamped or middles is None or middles.dims != (dim,):
+    coordinate = data.coords.variables[name]
+    if as_stamped or (middles := midpoints(data, name)) is None:
         labels, span = stamps_of(data, name), None
     else:
         labels, span = middles.values, middles.attrs.get("days", 0.0)
@@ -264,7 +266,9 @@ def time_axis(data: xr.DataArray, dim: Hashable, as_stamped: bool = False) -> Ti
         )
     if span is not None:
         return _bounded(axis, span)
-    return replace(axis, lost_bounds=True) if bounds_name(coordinate) and not as_stamped else axis
+    if as_stamped or not bounds_name(coordinate):
+        return axis
+    return replace(axis, lost_bounds=True, may_mark_ends=may_mark_ends(coordinate))
 
 
 def numbered(dim: Hashable, values: Array, per_year: float | None = None) -> TimeAxis:

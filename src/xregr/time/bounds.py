@@ -1,13 +1,16 @@
 """What a Dataset's time bounds say of its stamps."""
 
-from typing import Any
+from collections.abc import Hashable
+from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 import xarray as xr
 
 from xregr.stats.core.statistic import Array
 from xregr.time.calendars import DAY, Dates, holds_dates
 from xregr.time.dims import time_coordinate, time_dim, with_side_dates
+from xregr.time.sources import look_up
 from xregr.time.units import TimeUnits
 
 #: The coordinate that carries the middle of a Dataset's time bounds along with its variables.
@@ -44,6 +47,71 @@ def with_bounds(dataset: xr.Dataset) -> xr.Dataset:
     centred = (abs(_middle(ends) - stamps[[0, -1]]) * 10 <= abs(ends[:, 1] - ends[:, 0])).all()
     middles = stamps if centred else _middle(bounds.values)
     return dataset.assign_coords({MIDPOINT: (dim, middles, {"days": _days(ends, time)})})
+
+
+def midpoints(data: xr.DataArray, name: Hashable) -> xr.Variable | None:
+    """The middles of a time coordinate's bounds: those that it carries, or else its file's."""
+    time, carried = data.coords.variables[name], data.coords.variables.get(MIDPOINT)
+    if carried is not None and carried.dims == time.dims:
+        return carried
+    steps = _steps_in_file(time)
+    if steps is None or steps.plain or (dates := dates_of(time, time.values)) is None:
+        return None
+    rows = steps.seconds.get_indexer(_seconds(dates))
+    if (rows < 0).any():
+        return None
+    return xr.Variable(time.dims, dates.later(steps.to_middle[rows]).values, {"days": steps.days})
+
+
+def may_mark_ends(time: xr.Variable) -> bool:
+    """Whether the file of a coordinate that names bounds stamps their ends, or is not at hand."""
+    if "source" not in time.encoding:
+        return False
+    steps = _steps_in_file(time)
+    return steps is None or bool((steps.to_middle * 3 < -steps.days * DAY).any())
+
+
+def dates_of(time: xr.Variable, labels: Array) -> Dates | None:
+    """Labels in the coordinate's units as dates, if they are any."""
+    if holds_dates(labels):
+        return Dates(labels)
+    units = TimeUnits.of(time.attrs) if labels.dtype.kind in "iuf" else None
+    return Dates(units.dates(labels)) if units and units.reaches(labels) else None
+
+
+class _Steps(NamedTuple):
+    """A file's stamps, the microseconds from each to the middle of its bounds, and their length."""
+
+    seconds: pd.Index
+    to_middle: Array
+    days: float
+    #: Whether the bounds add nothing to the stamps.
+    plain: bool
+
+
+def _steps_in_file(time: xr.Variable) -> _Steps | None:
+    name = bounds_name(time)
+    return look_up(time, _read_steps, name) if name else None
+
+
+def _read_steps(file: xr.Dataset, name: Hashable) -> _Steps:
+    nothing = _Steps(pd.Index([]), np.zeros(0), 0, plain=True)
+    time = next((v for v in file.variables.values() if bounds_name(v) == name), None)
+    bounds = file.variables.get(name)
+    if time is None or bounds is None or not time.size or bounds.size != 2 * time.size:
+        return nothing
+    edges = bounds.transpose(*time.dims, ...).values.reshape(-1, 2).astype(np.float64)
+    stamps = dates_of(time, time.values.ravel())
+    middles = dates_of(bounds if TimeUnits.of(bounds.attrs) else time, edges.mean(axis=1))
+    if stamps is None or middles is None or not (seconds := pd.Index(_seconds(stamps))).is_unique:
+        return nothing
+    to_middle, days = middles.instant - stamps.instant, _days(edges[[0, -1]], time)
+    plain = days < 32 and abs(to_middle).max() * 10 <= days * DAY
+    return _Steps(seconds, to_middle, days, plain)
+
+
+def _seconds(dates: Dates) -> Array:
+    return (dates.instant + 500_000) // 1_000_000
 
 
 def _middle(bounds: Any) -> Any:

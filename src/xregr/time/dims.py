@@ -1,5 +1,6 @@
 """Which dimension is time, and which coordinate holds its times."""
 
+import re
 from collections.abc import Hashable, Iterable
 
 import numpy as np
@@ -14,6 +15,8 @@ Labelled = xr.DataArray | xr.Dataset
 #: What a coordinate of dates is called when it is not its dimension's own, the likeliest first.
 _SIDE_NAMES = ("time_centered", "valid_time", "time", "xtime", "time_instant", "date", "datetime")
 _TIME_NAMES = ("time", "year", "time_counter")
+_ELAPSED = ("days", "hours", "minutes", "seconds")
+_PLACE = re.compile("station|site|location|member|lat|lon|lev", re.IGNORECASE)
 YEAR_UNITS = {"year", "years", "yr", "a", "year ad", "years ad", "year a.d.", "year ce"}
 
 
@@ -26,8 +29,7 @@ def has_dates(data: Labelled, dim: Hashable) -> bool:
 def is_time(data: Labelled, dim: Hashable) -> bool:
     if _is_time_itself(data, dim):
         return True
-    # Stations may each have a date, which makes them no time axis.
-    if dim in data.coords or any(_is_time_itself(data, other) for other in data.dims):
+    if not _may_be_time(data, dim):
         return False
     name = time_coordinate(data, dim)
     return name is not None and pd.Index(data.coords.variables[name].values).is_unique
@@ -53,8 +55,13 @@ def time_coordinate(data: Labelled, dim: Hashable) -> Hashable | None:
     sides = [n for n, c in variables.items() if c.dims == (dim,) and _is_dated(data, n)]
     sides = [name for name in sides if not str(name).startswith("_")]
     marked = [name for name in sides if _rank(name) < len(_SIDE_NAMES) or _marked(variables[name])]
-    if marked or not _is_time_itself(data, dim):
+    if marked or not sides:
         return min(marked, key=_rank, default=own)
+    if not _is_time_itself(data, dim):
+        # Under any other name, dates must be in order to pass for a record's.
+        ordered = _may_be_time(data, dim) and all(_in_order(variables[name]) for name in sides)
+        if not ordered:
+            return own
     if any(not variables[name].equals(variables[sides[0]]) for name in sides[1:]):
         raise ValueError(
             f"The dates of {dim!r} may be those in any of {sides}. Choose, as in "
@@ -91,10 +98,25 @@ def _is_time_itself(data: Labelled, dim: Hashable) -> bool:
     )
 
 
+def _may_be_time(data: Labelled, dim: Hashable) -> bool:
+    """Stations or levels may each have a date, which makes them no time axis."""
+    if (labels := data.coords.variables.get(dim)) is not None:
+        units = str(labels.attrs.get("units", "")).lower()
+        counted = labels.dtype.kind in "iu" and units in ("", "1") and not _PLACE.match(str(dim))
+        if not (counted or labels.dtype.kind == "m" or units in _ELAPSED):
+            return False
+    return not any(_is_time_itself(data, other) for other in data.dims)
+
+
+def _in_order(dates: xr.Variable) -> bool:
+    index = pd.Index(dates.values)
+    return index.is_unique and (index.is_monotonic_increasing or index.is_monotonic_decreasing)
+
+
 def _only_counts(data: Labelled, dim: Hashable) -> bool:
     variable = data.coords.variables[dim]
     years = "year" in str(dim).lower() or str(variable.attrs.get("units")).lower() in YEAR_UNITS
-    numbers = isinstance(variable.dtype, np.dtype) and variable.dtype.kind in "iuf"
+    numbers = isinstance(variable.dtype, np.dtype) and variable.dtype.kind in "iufm"
     return numbers and not years and not counts_dates(variable.attrs)
 
 
@@ -124,14 +146,15 @@ def with_side_dates(dataset: xr.Dataset) -> xr.Dataset:
     bare = [
         dim
         for dim in dataset.dims
-        if str(dim).lower() in _TIME_NAMES
+        if (str(dim).lower() in _TIME_NAMES or _may_be_time(dataset, dim))
         and (dim not in dataset.coords or _only_counts(dataset, dim))
         and time_coordinate(dataset, dim) in (None, dim)
     ]
     for dim in bare:
         listed = [n for n, v in dataset.data_vars.variables.items() if v.dims == (dim,)]
         known = [name for name in listed if _rank(name) < len(_SIDE_NAMES)]
-        if (name := time_coordinate(dataset.set_coords(known), dim)) not in (None, dim):
+        dated = dataset.set_coords(known)
+        if (name := time_coordinate(dated, dim)) not in (None, dim) and is_time(dated, dim):
             return dataset.set_coords([name])
         if "Times" in listed and dataset["Times"].dtype.kind in "SU":  # WRF's text
             text = np.char.replace(dataset["Times"].values.astype(str), "_", "T")

@@ -6,8 +6,8 @@ import numpy as np
 import xarray as xr
 
 from xregr.stats.core.statistic import Array
-from xregr.time.bounds import MIDPOINT, bounds_name
-from xregr.time.calendars import DAY, Dates, holds_dates
+from xregr.time.bounds import MIDPOINT, bounds_name, dates_of, midpoints
+from xregr.time.calendars import DAY, Dates
 from xregr.time.dims import time_coordinate
 from xregr.time.stamps import stamps_of, zone_in
 from xregr.time.units import TimeUnits
@@ -23,8 +23,7 @@ def same_times(y: xr.DataArray, x: xr.DataArray, dim: Hashable) -> bool | None:
     indexed = dim in y.xindexes and dim in x.xindexes
     if indexed and names == (dim, dim):
         equal = y.xindexes[dim].equals(x.xindexes[dim])
-    elif indexed and any(n == dim and _counts(c) for n, c in zip(names, (a, b), strict=True)):
-        # Both number their steps, and only one has dates beside them.
+    elif only_numbers_shared(y, x, dim):
         return bool(y.xindexes[dim].equals(x.xindexes[dim]))
     else:
         equal = a.dtype == b.dtype and a.to_base_variable().equals(b.to_base_variable())
@@ -32,9 +31,21 @@ def same_times(y: xr.DataArray, x: xr.DataArray, dim: Hashable) -> bool | None:
         return False
     if MIDPOINT in mine and MIDPOINT in theirs:
         return mine[MIDPOINT].equals(theirs[MIDPOINT])
+    if _from_two_files(a, b):
+        middles = midpoints(y, names[0]), midpoints(x, names[1])
+        if middles[0] is not None and middles[1] is not None:
+            return middles[0].equals(middles[1])
     if bool(bounds_name(a)) != bool(bounds_name(b)):
         return False
     return (MIDPOINT in mine) == (MIDPOINT in theirs) or _one_source(a, b)
+
+
+def only_numbers_shared(y: xr.DataArray, x: xr.DataArray, dim: Hashable) -> bool:
+    """Whether both number their steps, and only one has dates beside the numbers."""
+    if dim not in y.xindexes or dim not in x.xindexes:
+        return False
+    bare = [data for data in (y, x) if time_coordinate(data, dim) == dim]
+    return len(bare) == 1 and _counts(bare[0].coords.variables[dim])
 
 
 def stamped_alike(y: xr.DataArray, x: xr.DataArray, dim: Hashable) -> bool:
@@ -44,6 +55,10 @@ def stamped_alike(y: xr.DataArray, x: xr.DataArray, dim: Hashable) -> bool:
     """
     names = time_coordinate(y, dim), time_coordinate(x, dim)
     a, b = y.coords.variables[names[0]], x.coords.variables[names[1]]
+    if _from_two_files(a, b) and all(
+        midpoints(data, name) is not None for data, name in zip((y, x), names, strict=True)
+    ):
+        return False
     bounded = [data for data in (y, x) if MIDPOINT in data.coords]
     # Some operations drop a coordinate's attributes, but not the name of the file that it is from.
     one_file = "source" in a.encoding and a.encoding["source"] == b.encoding.get("source")
@@ -64,8 +79,12 @@ def stamped_alike(y: xr.DataArray, x: xr.DataArray, dim: Hashable) -> bool:
     return False
 
 
+def _from_two_files(a: xr.Variable, b: xr.Variable) -> bool:
+    return a.encoding.get("source") != b.encoding.get("source")
+
+
 def _counts(time: xr.Variable) -> bool:
-    return time.dtype.kind in "iuf" and not TimeUnits.of(time.attrs)
+    return time.dtype.kind in "iufm" and not TimeUnits.of(time.attrs)
 
 
 def _one_source(a: xr.Variable, b: xr.Variable) -> bool:
@@ -95,7 +114,4 @@ def _stamped_at_ends(data: xr.DataArray, name: Hashable) -> bool:
 
 
 def _dates(data: xr.DataArray, name: Hashable, labels: Array) -> Dates | None:
-    if holds_dates(labels):
-        return Dates(labels)
-    units = TimeUnits.of(data.coords.variables[name].attrs)
-    return Dates(units.dates(labels)) if units and units.reaches(labels) else None
+    return dates_of(data.coords.variables[name], labels)

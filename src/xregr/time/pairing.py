@@ -3,12 +3,11 @@
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
-from pandas.tseries.frequencies import to_offset
 
 from xregr.stats.core.statistic import Array
 from xregr.time.axis import TimeAxis, numbered
 from xregr.time.calendars import DAY, Dates
+from xregr.time.resampling import day_of_month, how_to_resample
 from xregr.time.units import FURTHEST_YEAR
 from xregr.time.years import years_ahead
 
@@ -78,13 +77,17 @@ def _delayed(x: TimeAxis, lag: int) -> TimeAxis:
 
 def require_clear_months(axis: TimeAxis) -> None:
     """Models stamp a mean at its period's end, and only the bounds tell that from its start."""
-    if not (axis.lost_bounds and axis.period in ("month", "day") and axis.dates):
+    if not (axis.lost_bounds and axis.period != "instant" and axis.dates):
         return
     ends = Dates(axis.dates.values[[axis.dates.instant.argmin(), axis.dates.instant.argmax()]])
-    first, start = (31, "1 February") if axis.period == "month" else (1, "2 January")
-    if (ends.month_and_day % (12 * 31) == [first, 0]).all() and not (ends.instant % DAY).any():
+    if (ends.instant % DAY).any():
+        return
+    # Days since New Year, in months of 31. Whole years of ends run from the second period's start.
+    days, length = ends.month_and_day % (12 * 31), {"day": 1, "month": 31, "year": 31}[axis.period]
+    whole_years = axis.period != "year" and (days == [length, 0]).all()
+    if whole_years or (axis.may_mark_ends and not (days % length).any()):
         raise ValueError(
-            f"{axis.dim!r} runs from {start} to 1 January and has lost its time bounds, so each "
+            f"{axis.dim!r} runs from {_span(axis)} and has lost its time bounds, so each "
             f"stamp may mark the end of its {axis.period} or the start. Use the Dataset that holds "
             f"the bounds, or move the stamps into their {axis.period}s. If they mark the start, "
             f"delete 'bounds' from the coordinate's attrs and encoding."
@@ -121,26 +124,10 @@ def _require_same_frequency(y: TimeAxis, x: TimeAxis) -> None:
     slack = 0 if y.regular and x.regular and not (y.composites or x.composites) else 0.1
     alike = not (y.rhythm and x.rhythm) or abs(y.rhythm / x.rhythm - 1) <= slack
     if y.period != x.period or not alike:
-        which = "both" if any(a.composites or not a.regular for a in (y, x)) else "the finer one"
         raise ValueError(
             f"The inputs have different frequencies along {y.dim!r}: {y.frequency} and "
-            f"{x.frequency}. Resample {which} first, as in "
-            f".resample({y.dim}={_coarser_rule(y, x)!r}).mean(), or {_AS_LABELLED}."
+            f"{x.frequency}. {how_to_resample(y, x)}, or {_AS_LABELLED}."
         )
-
-
-def _coarser_rule(*axes: TimeAxis) -> str:
-    """For `resample`."""
-    coarser = max(axes, key=lambda axis: (axis.rhythm or 0) / (axis.per_year or 1))
-    if coarser.composites:
-        return "MS"
-    if (coarser.period, coarser.stride) == ("month", 3):
-        return "QS-DEC"
-    count = coarser.stride if coarser.regular else 1
-    if coarser.period == "instant":
-        return to_offset(pd.Timedelta(microseconds=count)).freqstr if coarser.regular else "D"
-    unit = {"year": "YS", "month": "MS", "day": "D"}[coarser.period]
-    return unit if count == 1 else f"{count}{unit}"
 
 
 def _composite_numbers(y: TimeAxis, x: TimeAxis) -> tuple[Array, Array] | None:
@@ -158,7 +145,7 @@ def _season_keys(y: TimeAxis, x: TimeAxis) -> tuple[Array, Array]:
     """Twice the middle of each period of several months, from where in it the stamp lies."""
     keys = []
     for axis in (y, x):
-        days = _day_of_month(axis)
+        days = day_of_month(axis)
         edge = -1 if days < 3 else 1 if days > 26 else 0
         # The middle of bounds is known. Other stamps at a month's edge are at the period's too.
         keys.append(2 * axis.ticks + edge * (1 if axis.span else 1 - axis.stride))
@@ -170,14 +157,6 @@ def _season_keys(y: TimeAxis, x: TimeAxis) -> tuple[Array, Array]:
         )
     anchor = keys[0][0] - y.stride
     return (keys[0] - anchor) // (2 * y.stride), (keys[1] - anchor) // (2 * y.stride)
-
-
-def _day_of_month(axis: TimeAxis) -> float:
-    """Where in its month the usual stamp lies."""
-    if axis.dates:
-        return float(np.median(axis.dates.day_of_month))
-    months_in_unit = 12 if 2 * np.ptp(axis.labels) < np.ptp(axis.ticks) else 1
-    return 30 * float(np.median((axis.labels * months_in_unit + 0.1) % 1) - 0.1)
 
 
 def _keys(axis: TimeAxis, other: TimeAxis) -> Array:

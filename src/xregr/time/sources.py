@@ -25,6 +25,6 @@ def look_up(
 def _found(path: str, version: Hashable, read: Callable[..., Any], name: Hashable) -> Any:
     try:
         with xr.open_dataset(path, decode_cf=False) as file:
-            return read(file, name) if name in file.variables else None
+            return read(file, name)
     except (OSError, ValueError):
         return None
