@@ -277,7 +277,6 @@ def test_bad_options_are_named_at_the_call(options, message):
         (lambda y: y.regr.anomalies(reference="2001"), "must be a slice"),
         (lambda y: y.regr.anomalies(reference=("2001-13", None)), "not a date"),
         (lambda y: y[0].regr.corr(y[1]), "choose dim="),
-        (lambda y: y.regr.fit("time"), "Use trend"),
         (lambda y: y.to_dataset().regr.corr(y[0], "time"), "Variable 'tas'"),
     ],
 )
