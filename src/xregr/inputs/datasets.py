@@ -104,9 +104,9 @@ def with_helpers(result: xr.Dataset, source: xr.Dataset) -> xr.Dataset:
     return result.assign(kept).set_coords([name for name in kept if name in source.coords])
 
 
-def without_dimension(dataset: xr.Dataset, dim: Hashable) -> xr.Dataset:
-    """What does not vary along time. WRF, and joining files, repeat the grid for each step."""
-    if dim not in dataset.dims:
+def with_fixed_grid(dataset: xr.Dataset, dim: Hashable) -> xr.Dataset:
+    """Without the copy of the grid that WRF, or joining files, gives each step along `dim`."""
+    if not dataset.sizes.get(dim):
         return dataset
     places = [*horizontal(dataset, "latitude"), *horizontal(dataset, "longitude")]
     grid: set[Hashable] = {name for name in places if dataset.variables[name].ndim > 2}
@@ -118,7 +118,7 @@ def without_dimension(dataset: xr.Dataset, dim: Hashable) -> xr.Dataset:
         for name, v in dataset.variables.items()
         if name in grid and dim in v.dims
     }
-    return dataset.drop_dims([dim]).assign(fixed).set_coords(fixed.keys() & dataset.coords.keys())
+    return dataset.assign(fixed).set_coords(fixed.keys() & dataset.coords.keys())
 
 
 def _rows(part: xr.Dataset, whole: xr.Dataset, dim: Hashable) -> Any:

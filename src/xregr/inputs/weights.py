@@ -44,10 +44,16 @@ def cell_areas(data: xr.DataArray) -> xr.DataArray:
         if (areas := _areas(lat, lon, *corners)) is not None:
             return xr.DataArray(areas)
     raise ValueError(
-        'weights="area" needs a grid of latitudes and longitudes, a Dataset with their bounds, or '
-        f'a coordinate whose standard_name is "cell_area", among {list(data.coords)}. Pass the '
-        "areas as weights."
+        "Weighting by area needs a grid of latitudes and longitudes, a Dataset with their bounds, "
+        f'or a coordinate whose standard_name is "cell_area", among {list(data.coords)}. Give the '
+        "areas as such a coordinate, or as weights."
     )
+
+
+def has_cells(data: xr.DataArray) -> bool:
+    """Whether it lies along latitudes, or along areas that a coordinate gives."""
+    areas = _given_areas(data)
+    return _grid(data)[0] is not None or (areas is not None and areas.ndim > 0)
 
 
 def with_areas(data: xr.DataArray, source: xr.Dataset) -> xr.DataArray:
@@ -147,7 +153,7 @@ def _intervals(centres: xr.DataArray, bounds: xr.Variable | None) -> Array:
         initial=360
     ):
         raise ValueError(
-            f'weights="area" needs the bounds {name!r} of the uneven cells along {centres.name!r}. '
+            f"The areas need the bounds {name!r} of the uneven cells along {centres.name!r}. "
             f"Call the verb on a Dataset that holds them, or to put the edges halfway between "
             f"the centres, use y.assign_coords({centres.name}=y.{centres.name}.values)."
         )

@@ -1,5 +1,6 @@
 """Means and extremes over periods and regions."""
 
+import math
 import numbers
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any, Literal
@@ -8,20 +9,33 @@ import numpy as np
 import xarray as xr
 
 from xregr.design import periods
+from xregr.design.apply import apply
+from xregr.inputs.alignment import as_slice
 from xregr.inputs.containers import map_nodes
-from xregr.inputs.datasets import NothingToReduce, responses, without_dimension
+from xregr.inputs.datasets import (
+    FLAGS,
+    NothingToReduce,
+    responses,
+    with_cell_measure,
+    with_fixed_grid,
+)
 from xregr.inputs.options import Alike
 from xregr.inputs.problem import Input
+from xregr.inputs.regions import Box
 from xregr.inputs.values import without_storage
+from xregr.inputs.weights import cell_areas, checked_weights, has_cells
+from xregr.stats.models.bins import weighted_mean
 from xregr.time.axis import time_axis
 from xregr.time.bounds import with_bounds
 from xregr.time.dims import Labelled, time_dim
 from xregr.verbs.table import Method, verb
 
-__all__ = ["aggregate"]
+__all__ = ["aggregate", "area_mean"]
 
 _CELL_METHODS = {"mean": "mean", "sum": "sum", "max": "maximum", "min": "minimum"}
 _ADJECTIVES = {"day": "daily", "month": "monthly", "year": "annual"}
+_OUTDATED = ("actual_range", "coordinates", "ancillary_variables", *FLAGS)
+_OF_THE_GRID = ("cell_measures", "grid_mapping")
 
 
 @verb
@@ -67,6 +81,38 @@ def aggregate(
     ):
         raise ValueError(f"coverage must be a share from 0 to 1, such as 0.8, not {coverage!r}.")
     return _each_record(lambda record: _aggregated(record, period, how, coverage), y)
+
+
+@verb
+def area_mean(
+    y: Alike, lat: tuple[float, float] | None = None, lon: tuple[float, float] | None = None
+) -> Alike:
+    """The mean by area of the cells that have a value, on any grid.
+
+    Parameters
+    ----------
+    y : DataArray, Dataset or DataTree
+        A field. The areas are those that it names as its cell measure, or else they follow from
+        the cells' bounds in a Dataset, or else from their centres.
+    lat : (float, float), optional
+        Take only the cells whose centres lie between these latitudes, in degrees.
+    lon : (float, float), optional
+        And from the first of these longitudes eastward to the second, however the grid numbers
+        them: (-10, 40) and (350, 40) are one box.
+
+    Returns
+    -------
+    DataArray, Dataset or DataTree
+        Without the grid's dimensions. A Dataset keeps its time bounds.
+
+    Examples
+    --------
+    >>> sst = xr.load_dataset("sample_data/ostia_sst.nc").sst
+    >>> sst.regr.area_mean(lat=(-5, 5), lon=(-170, -120)).dims
+    ('time',)
+    """
+    box = Box(lat, lon)
+    return _each_record(lambda record: _area_means(record, box), y)
 
 
 def _checked_period(period: Any) -> str | list[str]:
@@ -126,8 +172,50 @@ def _aggregated(y: Labelled, period: str | list[str], how: str, coverage: float)
         results[name] = xr.Variable(dims, values, attrs)
         if isinstance(period, list):
             results[name] = results[name].transpose("season", ...)
-    rest = without_dimension(y if isinstance(y, xr.Dataset) else y.coords.to_dataset(), dim)
-    rest = rest.drop_vars(list(labels), errors="ignore").assign_coords(labels)
+    rest = with_fixed_grid(_as_dataset(y), dim).drop_dims([dim], errors="ignore")
+    return _like(y, results, rest.drop_vars(list(labels), errors="ignore").assign_coords(labels))
+
+
+def _area_means(y: Labelled, box: Box) -> Labelled:
+    source = with_fixed_grid(_as_dataset(y), time_dim(y))
+    if isinstance(y, xr.Dataset):
+        arrays = {name: with_cell_measure(source[name], source) for name in responses(source, ())}
+        arrays = {name: array for name, array in arrays.items() if has_cells(array)}
+        if not arrays:
+            raise NothingToReduce(f"None of {list(y.data_vars)} has latitudes or cell areas.")
+    else:
+        arrays = {y.name: xr.DataArray(y.variable, source.coords, name=y.name)}
+        arrays[y.name].encoding = y.encoding
+    results = {name: _area_mean(array, box) for name, array in arrays.items()}
+    gone = {dim for name in arrays for dim in arrays[name].dims if dim not in results[name].dims}
+    mappings = [n for n, v in source.variables.items() if "grid_mapping_name" in v.attrs]
+    return _like(y, results, source.drop_vars(mappings).drop_dims(gone, errors="ignore"))
+
+
+def _area_mean(y: xr.DataArray, box: Box) -> xr.Variable:
+    item = Input.of("y" if y.name is None else y.name, y, "y")
+    areas = Input.of("areas", cell_areas(y), "The cells' areas").masked()
+    dims = [dim for dim in y.dims if dim in areas.dims and dim != time_dim(y)]
+    if not (samples := math.prod(y.sizes[dim] for dim in dims)):
+        raise ValueError(f"{item.name!r} is empty along {dims}. Check the selection.")
+    arrays = {"y": item.values, "weights": checked_weights(areas)}
+    if box.lat is not None or box.lon is not None:
+        grid = y.coords.to_dataset()
+        rows = {dim: as_slice(np.sort(own)) for dim, own in box.rows(grid).items()}
+        arrays["weights"] = arrays["weights"].where(box.inside(grid), 0)
+        arrays = {name: a.isel(rows, missing_dims="ignore") for name, a in arrays.items()}
+    statistic = weighted_mean(samples, _float_dtype(item))
+    mean = apply(statistic, arrays, dims, {"y": item.fill})["mean"]
+    attrs = _described(item, "area mean", "area: mean")
+    mean.attrs = {name: value for name, value in attrs.items() if name not in _OF_THE_GRID}
+    return mean
+
+
+def _as_dataset(y: Labelled) -> xr.Dataset:
+    return y if isinstance(y, xr.Dataset) else y.coords.to_dataset()
+
+
+def _like(y: Labelled, results: dict[Hashable, xr.Variable], rest: xr.Dataset) -> Labelled:
     if isinstance(y, xr.Dataset):
         return rest.assign(results)
     return xr.DataArray(results[y.name], rest.coords, name=y.name)
@@ -140,12 +228,13 @@ def _float_dtype(item: Input) -> Any:
 
 def _described(item: Input, title: str, method: str) -> dict[Hashable, Any]:
     """The attributes that still hold, with what was done."""
-    attrs = without_storage(item.attrs)
-    for stale in ("actual_range", "coordinates", "ancillary_variables", "flag_values"):
-        attrs.pop(stale, None)
+    attrs = {
+        name: value for name, value in without_storage(item.attrs).items() if name not in _OUTDATED
+    }
     methods = f"{attrs.get('cell_methods', '')} {method}".strip()
     return attrs | {"long_name": f"{title} of {item.title}", "cell_methods": methods}
 
 
 class Methods:
     aggregate = Method(aggregate)
+    area_mean = Method(area_mean)

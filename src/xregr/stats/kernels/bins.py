@@ -1,4 +1,4 @@
-"""Sums or extremes of runs of rows, with their counts, in one pass."""
+"""Plain sums, weighted sums and extremes of the values that are not missing, in one pass."""
 
 from typing import Any
 
@@ -11,6 +11,8 @@ from xregr.stats.kernels.jit import inlined, kernel
 _CELLS = 2048
 #: One series is taken this many steps abreast, so that it too fills the vector instructions.
 _ABREAST = 32
+#: The same number, in the type that does not widen a comparison.
+_DEFAULT_FILL = np.float32(DEFAULT_FILL)
 
 
 @inlined
@@ -22,7 +24,7 @@ def _with(total: float, value: float, sign: float) -> float:
 
 @inlined
 def _held(value: float, fill: float) -> Any:
-    return (value == value) & (value != fill) & (value != DEFAULT_FILL)
+    return (value == value) & (value != fill) & (value != _DEFAULT_FILL)
 
 
 @inlined
@@ -32,7 +34,7 @@ def _add_row(
     sign, fill, empty = rule
     # Signed indices might count from the end, and the test for that prevents vector code.
     for j in range(width):
-        value, cell = np.float64(values[np.uint64(at + j)]), np.uint64(to + j)
+        value, cell = values[np.uint64(at + j)], np.uint64(to + j)
         held = _held(value, fill)
         totals[cell] = _with(totals[cell], value if held else empty, sign)
         counts[cell] += held
@@ -44,7 +46,8 @@ def add_rows(
 ) -> None:
     """The arrays are flat: `values` of (outer, row, inner), and the others of (outer, bin, inner).
 
-    `rule` is the sign of the extreme or 0 for a sum, a fill value, and the total of nothing.
+    `rule` is the sign of the extreme or 0 for a sum, a fill value, and the total of nothing,
+    each in the type of the values.
     """
     outer, rows, bins, inner = shape
     for i in range(outer):
@@ -62,7 +65,7 @@ def add_series(
 ) -> None:
     """As `add_rows`, where `inner` is 1."""
     (outer, rows, bins, _), (sign, fill, empty) = shape, rule
-    parts, tallies = np.full(_ABREAST, empty), np.zeros(_ABREAST, np.int32)
+    parts, tallies = np.full(_ABREAST, empty, totals.dtype), np.zeros(_ABREAST, np.int32)
     for i in range(outer):
         for k in range(len(runs)):
             at, stop, to = i * rows + runs[k, 0], i * rows + runs[k, 1], i * bins + runs[k, 2]
@@ -75,7 +78,24 @@ def add_series(
                     total, count = _with(total, parts[j], sign), count + tallies[j]
                     parts[j], tallies[j] = empty, 0
             for row in range(at, stop):
-                value = np.float64(values[np.uint64(row)])
+                value = values[np.uint64(row)]
                 held = _held(value, fill)
                 total, count = _with(total, value if held else empty, sign), count + held
             totals[to], counts[to] = total, count
+
+
+@kernel
+def add_weighted(values: Array, weights: Array, fill: float, sums: Array) -> None:
+    """Of (cell, sample) with weights of (cell or 1, sample): the sum, and that of the weights."""
+    cells, samples = values.shape
+    parts, shares = np.zeros(4 * _ABREAST), np.zeros(4 * _ABREAST)
+    for cell in range(cells):
+        row, own = values[cell], weights[min(cell, len(weights) - 1)]
+        for first in range(0, samples, len(parts)):
+            for j in range(min(len(parts), samples - first)):
+                value, weight = row[np.uint64(first + j)], own[np.uint64(first + j)]
+                held = _held(value, fill) & (weight > 0)
+                parts[j] += value * weight if held else 0.0
+                shares[j] += weight if held else 0.0
+        sums[0, cell], sums[1, cell] = parts.sum(), shares.sum()
+        parts[:], shares[:] = 0, 0

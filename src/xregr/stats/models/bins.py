@@ -1,4 +1,4 @@
-"""The mean, sum or extreme of each bin of rows. Summaries of parts of a bin merge in any order."""
+"""The mean, sum or extreme of each bin of rows, and weighted means. Parts merge in any order."""
 
 import math
 from collections.abc import Sequence
@@ -6,8 +6,18 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import DTypeLike
 
-from xregr.stats.core.statistic import Array
+from xregr.stats.core.statistic import (
+    DEFAULT_FILL,
+    Array,
+    Output,
+    Reduction,
+    Sweep,
+    Tile,
+    add_up,
+    keep_summary,
+)
 
 #: For each way: the kernels' sign, the total of nothing, and how two totals combine.
 _WAYS: dict[str, tuple[float, float, np.ufunc]] = {
@@ -16,6 +26,8 @@ _WAYS: dict[str, tuple[float, float, np.ufunc]] = {
     "max": (1.0, -math.inf, np.maximum),
     "min": (-1.0, math.inf, np.minimum),
 }
+#: The values in a tile of a weighted mean.
+_TILE = 2**20
 
 
 class Totals(NamedTuple):
@@ -43,18 +55,18 @@ class Binning:
         axis, (sign, empty, _) = order.index(0), _WAYS[self.how]
         shape = [parts[0].shape[a] if a else len(bins) for a in order]
         outer, inner = math.prod(shape[:axis]), math.prod(shape[axis + 1 :])
-        totals, counts = np.full(shape, empty), np.zeros(shape, np.int32)
+        dtype = _float_type(parts[0])
+        totals = np.full(shape, empty, dtype if sign else np.float64)
+        counts, rule = np.zeros(shape, np.int32), tuple(map(dtype, (sign, self.fill, empty)))
         for part, own in zip(parts, runs, strict=True):
             first, last = own[:, 0].min(), own[:, 1].max()
             if part.transpose(order).flags.c_contiguous and axis:
                 first, last = 0, len(part)  # Cutting these rows would need a copy.
-            dtype = np.float32 if part.dtype == np.float32 else np.float64
-            values = np.ascontiguousarray(part[first:last].transpose(order), dtype).reshape(-1)
-            values.flags.writeable = False  # So that one compilation serves every array.
+            values = _for_kernel(part[first:last].transpose(order), dtype).reshape(-1)
             (add_series if inner == 1 else add_rows)(
                 values, (outer, int(last - first), len(bins), inner),
                 np.column_stack([own[:, :2] - first, np.searchsorted(bins, own[:, 2])]),
-                (sign, float(self.fill), empty), totals.reshape(-1), counts.reshape(-1),
+                rule, totals.reshape(-1), counts.reshape(-1),
             )  # fmt: skip
         return Totals(bins, *(array.transpose(np.argsort(order)) for array in (totals, counts)))
 
@@ -85,6 +97,38 @@ class Binning:
             values[...] = totals
         np.copyto(values, np.nan, where=(needed > counts.T).T)
         return values
+
+
+def weighted_mean(samples: int, dtype: DTypeLike) -> Reduction:
+    """Of "y" by "weights", over about so many samples."""
+    sweep = Sweep(_weighted_sums, add_up, keep_summary, size=2, tile_size=_TILE)
+    return Reduction([sweep], _mean, {"mean": Output(dtype=dtype)}, max(_TILE // samples, 1))
+
+
+def _weighted_sums(tile: Tile, _: None) -> tuple[Array]:
+    from xregr.stats.kernels.bins import add_weighted
+
+    dtype, sums = _float_type(tile.arrays["y"]), np.empty((2, tile.shape[1]))
+    values = _for_kernel(np.broadcast_to(tile.arrays["y"], tile.shape).T, dtype)
+    weights = tile.arrays["weights"].T
+    weights = _for_kernel(np.broadcast_to(weights, (len(weights), tile.shape[0])), np.float64)
+    add_weighted(values, weights, dtype(tile.fills.get("y", DEFAULT_FILL)), sums)
+    return (sums,)
+
+
+def _mean(summary: tuple[Array]) -> dict[str, Array]:
+    return {"mean": summary[0][0] / summary[0][1]}
+
+
+def _float_type(values: Array) -> Any:
+    return np.float32 if values.dtype == np.float32 else np.float64
+
+
+def _for_kernel(values: Array, dtype: DTypeLike) -> Array:
+    """Contiguous and read-only, so that one compilation serves every array."""
+    values = np.ascontiguousarray(values, dtype).view()
+    values.flags.writeable = False
+    return values
 
 
 def memory_order(array: Array) -> list[int]:
