@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
+from xregr.design.breaks import Breaks, within_segments
 from xregr.inputs.preparation import Inputs
 from xregr.inputs.problem import Input, Problem
 from xregr.inputs.units import PER, units_of
@@ -25,6 +26,12 @@ class Clock:
     #: The units of a span of the axis, and the ticks in one.
     span_units: str
     ticks_per_span: float
+    #: The origin's tick, and the ticks in a unit of the slope.
+    start: Any
+    ticks_per_unit: float
+
+    def elapsed(self, ticks: Array) -> Array:
+        return (ticks - self.start) / self.ticks_per_unit
 
     def span(self, axis: TimeAxis) -> Array:
         return (axis.ticks - axis.ticks.min()) / self.ticks_per_span
@@ -35,7 +42,12 @@ def against_time(problem: Problem, per: str = "year", origin: Any = None) -> tup
     axis = problem.axis
     attrs = problem.coords.variables[axis.dim].attrs if axis.dim in problem.coords else {}
     elapsed, clock = _measured(axis, problem.record or axis, attrs, per, origin)
-    return replace(problem, predictors=(Input(axis.dim, elapsed, elapsed.attrs),)), clock
+    terms = [elapsed]
+    if problem.options.breaks is not None:
+        terms = within_segments(elapsed, clock.elapsed(Breaks.of(problem).ticks))
+    return replace(
+        problem, predictors=tuple(Input(axis.dim, x, elapsed.attrs) for x in terms)
+    ), clock
 
 
 def with_time_in_years(inputs: Inputs) -> Inputs:
@@ -96,7 +108,6 @@ def _measured(
     else:
         label = axis.label_of(origin)
         start = axis.tick_of(label)
-    elapsed = xr.Variable(axis.dim, (axis.ticks - start) / ticks_per_unit, {"units": units})
     marks = {
         "long_name": f"{axis.dim} at which the intercept holds",
         "period": axis.period,
@@ -105,4 +116,6 @@ def _measured(
     if axis.dated:
         ends = record.take(np.array([record.ticks.argmin(), record.ticks.argmax()]))
         marks["first_year"], marks["last_year"] = (ends.months // 12).tolist()
-    return elapsed, Clock(xr.Variable((), np.array(label), marks), span_units, ticks_per_span)
+    zero = xr.Variable((), np.array(label), marks)
+    clock = Clock(zero, span_units, ticks_per_span, start, ticks_per_unit)
+    return xr.Variable(axis.dim, clock.elapsed(axis.ticks), {"units": units}), clock

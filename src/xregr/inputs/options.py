@@ -59,6 +59,7 @@ class Options:
     keep_mean: bool = False
     per: Per = "year"
     origin: Any = None
+    breaks: Any = None
 
     #: These two are None for a verb that has no errors, or no interval.
     errors: ErrorMethod | None = None

@@ -14,13 +14,13 @@ from xregr.inputs.units import power, ratio, units_of
 from xregr.inputs.values import without_storage
 from xregr.plots import text
 from xregr.results.averaging import with_credible_tests
-from xregr.results.reading import by_response
+from xregr.results.reading import by_response, dates_as_years
 from xregr.results.schema import ROLE, SEVERAL
 from xregr.results.stored import StoredModel, role_of
 from xregr.verbs.significance import significant
 
 #: What a result's p-value and interval are about: the first of these that it has.
-_TESTED = ("slope", "rvalue", "difference", "x_intercept", "predicted", "statistic")
+_TESTED = ("difference", "slope", "change", "rvalue", "x_intercept", "predicted", "statistic")
 MOST_PANELS = 36
 
 
@@ -101,7 +101,7 @@ def estimates(
 
 def _picked(own: xr.Dataset, statistic: str | None) -> xr.Dataset:
     tested = next((name for name in _TESTED if name in own), None)
-    values = chosen(own.data_vars, statistic or tested, "statistic")
+    values = dates_as_years(chosen(own.data_vars, statistic or tested, "statistic"))
     item = Input.of(values.name, values, "The result")
     if not values.size:
         raise ValueError(f"The result is empty: {dict(values.sizes)}. Check the selection.")
@@ -110,6 +110,8 @@ def _picked(own: xr.Dataset, statistic: str | None) -> xr.Dataset:
     if values.name in ("rvalue", "tau") and not companions and "predictor" not in own.dims:
         companions = ["pvalue"]
     kept = {name: own[name] for name in companions if name in own and own[name].dims == values.dims}
+    if values.name == "change" and "change_pvalue" in own:
+        kept = {"pvalue": own["change_pvalue"]}
     value = values.copy(data=item.masked().astype(float).data)
     value.attrs = without_storage(item.attrs) | {
         "long_name": text.title_of(values),

@@ -65,6 +65,14 @@ def estimate_of(result: xr.Dataset, purpose: str) -> xr.DataArray:
     return result[named[0]]
 
 
+def dates_as_years(values: xr.DataArray) -> xr.DataArray:
+    """A result that is a date in each cell, as numbers to draw or to average."""
+    if values.dtype.kind != "M":
+        return values
+    years = values.dt.year + (values.dt.dayofyear - 1) / (365 + values.dt.is_leap_year)
+    return years.rename(values.name).assign_attrs(values.attrs, units="year")
+
+
 def field_dims(values: xr.DataArray) -> list[Hashable]:
     """A result's cells, as opposed to its lags, groups, predictors and windows."""
     separate = ["lag", "predictor", "degree", "month", "season", "resample", "window", "quantile"]

@@ -130,6 +130,7 @@ CHECKS: dict[str, Callable[[str, Any], None]] = {
     "ddof": partial(require_integer, least=0),
     "degree": partial(require_integer, least=1, most=MOST_DEGREE),
     "detrend": _degree_to_remove,
+    "error_ratio": _positive,
     "harmonics": partial(require_integer, least=0, most=MOST_HARMONICS),
     "level": require_fraction,
     "maxlags": partial(require_integer, least=0, most=MOST_MAXLAGS),
@@ -147,12 +148,16 @@ CHECKS: dict[str, Callable[[str, Any], None]] = {
 LACKS = {
     "spearman": ("weights", "centered"),
     "kendall": ("weights", "centered", "given"),
-    "theil-sen": ("weights", "given", "degree", "intercept", "standardize", "noise"),
+    "theil-sen": ("weights", "given", "degree", "intercept", "standardize", "noise", "breaks"),
+    "deming": ("given", "degree", "standardize", "noise"),
+    "rma": ("given", "degree", "standardize", "noise"),
 }
 #: Options of which at most one may leave its default, and why.
 EXCLUSIONS = {
     ("standardize", "degree"): "standardize is for straight lines. Drop either it or degree.",
     ("standardize", "relative"): "Slopes are standardized or relative. Drop one of the two.",
+    ("breaks", "degree"): "breaks joins straight lines. Drop either it or degree.",
+    ("breaks", "window"): "breaks does not combine with window. Drop one of the two.",
     ("noise", "errors"): "noise gives the errors. Drop either it or errors.",
     ("noise", "window"): "noise does not combine with window. Select each period on its own.",
     ("x", "per"): "per belongs to a trend. Drop it, or leave x out.",
@@ -171,5 +176,7 @@ def refuse_conflicts(changed: Mapping[str, Any], defaults: Mapping[str, Any]) ->
             f"method={changed['method']!r} does not combine with {option}. Drop it, or use "
             f"method={defaults['method']!r}."
         )
+    if "error_ratio" in changed and changed.get("method") != "deming":
+        raise ValueError('error_ratio belongs to method="deming". Pass that too, or drop it.')
     if "maxlags" in changed and (errors := changed.get("errors", "auto")) != "hac":
         raise ValueError(f'maxlags belongs to errors="hac", not to errors={errors!r}.')

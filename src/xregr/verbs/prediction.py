@@ -8,6 +8,7 @@ import xarray as xr
 from scipy import special
 
 from xregr.design.apply import elementwise
+from xregr.design.breaks import within_segments
 from xregr.inputs.options import Data, Table, require_number
 from xregr.results.labelling import described
 from xregr.results.new_predictors import at_values, laid_out_like
@@ -219,14 +220,22 @@ def _test(fit: xr.Dataset, level: float | None) -> Test:
 
 def _term_dims(fit: xr.Dataset) -> list[str]:
     dims = [dim for dim in ("predictor", "degree") if dim in fit.slope.dims]
+    if "segment_start" in fit.coords:
+        dims += map(str, fit["segment_start"].dims)
     terms = int(np.prod([fit.sizes[dim] for dim in dims]))
     if fit.sizes.get("term", terms) != terms:
-        raise ValueError("This needs the whole fit, with all of its predictors and degrees.")
+        raise ValueError(
+            "This needs the whole fit, with all of its predictors, degrees or segments."
+        )
     return dims
 
 
 def _terms(fit: xr.Dataset, values: xr.DataArray) -> xr.DataArray:
     """The columns of the model at these values."""
+    if "segment" in _term_dims(fit):
+        terms = xr.concat(within_segments(values, fit["segment_start"].values[1:]), "segment")
+        # A cell without samples in a segment says nothing of the line there, or beyond.
+        return terms.where(fit.slope.notnull() | (abs(terms - fit.x_mean) <= 1e-9 * abs(terms)))
     if "degree" not in _term_dims(fit):
         return values
     has_intercept = StoredModel.of(fit).has_intercept

@@ -29,6 +29,7 @@ from xregr.stats.models.regression import Regression
 from xregr.stats.models.relative import in_per_cent
 from xregr.stats.models.theil_sen import TheilSen
 from xregr.verbs.analysis import analyse
+from xregr.verbs.other_lines import broken_line_job, errors_in_x_job
 from xregr.verbs.table import Method, tabular
 
 __all__ = ["fit", "linregress", "trend"]
@@ -42,7 +43,8 @@ def fit(
     x: Predictors,
     dim: Dims = None,
     *,
-    method: Line = "ols",
+    method: Line | Literal["deming", "rma"] = "ols",
+    error_ratio: float = 1,
     intercept: bool = True,
     degree: int = 1,
     null: Null = 0,
@@ -75,8 +77,11 @@ def fit(
         adds a ``predictor`` dimension, and a tree gives each node of `y` its own.
     null : float, DataArray, Dataset or DataTree
         The slope to test against, which may differ from cell to cell.
-    method : {"ols", "theil-sen"}
+    method : {"ols", "theil-sen", "deming", "rma"}
         Least squares, or for one predictor the median of the slopes between pairs of samples.
+        Deming's line and the reduced major axis are for one predictor that has errors too.
+    error_ratio : float
+        For "deming": the variance of y's errors over that of x's.
     standardize : bool or "x"
         Give slopes, with their errors and intervals, in standard deviations of y per standard
         deviation of x. With "x" they keep y's units.
@@ -96,7 +101,7 @@ def fit(
     >>> round(float(weather.temp_max.regr.fit(weather.temp_min, seasonal=True).slope), 2)
     0.72
     """
-    return analyse(partial(_line, method), locals(), several=True)
+    return analyse(partial(_line, method, error_ratio=error_ratio), locals(), several=True)
 
 
 @tabular
@@ -145,6 +150,7 @@ def trend(
     *,
     per: Per = "year",
     method: Line = "ols",
+    breaks: Any = None,
     origin: Any = None,
     degree: int = 1,
     null: Null = 0,
@@ -171,6 +177,10 @@ def trend(
     method : {"ols", "theil-sen"}
         Least squares, or Sen's slope with the Mann-Kendall test. Its seasonal form compares only
         samples at the same time of year.
+    breaks : list of dates, years or numbers, optional
+        Fit a continuous line whose slope changes at each. Slopes then have a ``segment``
+        dimension, and ``change change_stderr change_pvalue`` lie along ``break``. The tests hold
+        for breaks chosen in advance: `changepoint` searches for one.
     null : float, DataArray, Dataset or DataTree
         As in `fit`.
 
@@ -204,10 +214,14 @@ def regression(plan: Plan, null: float = 0) -> Regression:
     )
 
 
-def _line(method: Line, plan: Plan) -> Job:
+def _line(method: str, plan: Plan, error_ratio: float = 1) -> Job:
     options = plan.problem.options
     # A field is tested against afterwards, from the slope and its standard error.
     null: Any = 0 if is_field(options.null) else options.null
+    if options.breaks is not None:
+        return broken_line_job(plan, regression(plan, null))
+    if method in ("deming", "rma"):
+        return errors_in_x_job(plan, regression(plan, null), method, error_ratio)
     if method == "ols":
         return regression_job(plan, regression(plan, null).reduction(), attrs={"null": null})
     if plan.problem.several:

@@ -10,7 +10,7 @@ import xarray as xr
 from xregr.inputs.options import Data
 from xregr.inputs.units import power, ratio
 from xregr.results.averaging import with_credible_tests
-from xregr.results.reading import by_response, estimate_of, field_dims
+from xregr.results.reading import by_response, dates_as_years, estimate_of, field_dims
 from xregr.results.stored import StoredModel, role_of
 from xregr.results.wording import paragraph
 from xregr.time.dims import is_time
@@ -152,7 +152,7 @@ def _term(fit: xr.Dataset) -> tuple[str, str]:
 def _statistics(result: xr.Dataset) -> pd.DataFrame:
     shown = {
         name: values
-        for name, values in result.data_vars.items()
+        for name, values in zip(result, map(dates_as_years, result.values()), strict=True)
         if "units" in values.attrs and role_of(values) not in ("model", "replicates")
     }
     if not shown:
