@@ -27,10 +27,12 @@ from benchmarks.timing import best_time, seconds
 TABLES = ("command", "library", "jobs", "graphs")
 #: The speed-ups over CDO to reach: with --no-seasonal, and without.
 COMMAND_TARGETS = {"compressed": (3, 2.5), "uncompressed": (3.5, 2.5)}
+#: And for the trend of annual maxima, over `cdo trend -yearmax`.
+MAXIMA_TARGETS = {"compressed": 2}
 LIBRARY_TARGETS = {"compressed": 20}
 MOST_GB = 1
 HEADERS = {
-    "command": "Archive | Job | Time | `cdo trend` | Speed-up | Target | Peak memory",
+    "command": "Archive | Job | Time | CDO | Speed-up | Target | Peak memory",
     "library": "Archive | Job | Time | xarray's `polyfit` | Speed-up | Target | Peak memory",
     "jobs": "Archive | Job | Time | Peak memory | On a quarter of the files",
 }
@@ -82,10 +84,16 @@ def compared(took, peak, theirs, target):
 
 
 def command_rows(runs, layout, files):
-    cdo = ["cdo", "-s", "trend", "-cat", "[", *files, "]", runs.out / "a.nc", runs.out / "b.nc"]
-    theirs = None if layout == "zarr" else runs.whole(cdo)[0]
+    def cdo(*operators):
+        outputs = [runs.out / "a.nc", runs.out / "b.nc"]
+        return runs.whole(["cdo", "-s", "trend", *operators, "-cat", "[", *files, "]", *outputs])[0]
+
+    plain = None if layout == "zarr" else cdo()
     targets = COMMAND_TARGETS.get(layout, (None, None))
-    for words, target in zip(("trend --no-seasonal", "trend"), targets, strict=True):
+    rows = [("trend --no-seasonal", plain, targets[0]), ("trend", plain, targets[1])]
+    if layout in MAXIMA_TARGETS:
+        rows.append(("trend --aggregate year:max", cdo("-yearmax"), MAXIMA_TARGETS[layout]))
+    for words, theirs, target in rows:
         own = [sys.executable, "-m", "xregr_cli", *words.split(), "-o", runs.out / "a.nc"]
         runs.once([*own, *files[:3]])  # Compiles.
         yield f"`xregr {words}`", *compared(*runs.whole([*own, *files]), theirs, target)

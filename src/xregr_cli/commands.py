@@ -14,7 +14,7 @@ import click
 from xregr_cli import options, table
 
 #: A command is named as its verb is, with hyphens. `corr` gives its test too.
-_VERBS = {name.replace("_", "-"): verb for name, verb in table.read().items()}
+_VERBS = {name.replace("_", "-"): verb for name, verb in table.VERBS.items()}
 _VERBS["corr"] = _VERBS["corr-test"]
 _HEADINGS = {"record": "Commands on FILES", "result": "Commands on a saved RESULT"}
 

@@ -39,12 +39,13 @@ class _Call:
     files: Sequence[Location]
     options: Mapping[str, Any]
     request: Request | None
+    aggregation: Mapping[str, Any] | None
 
     @property
     def others(self) -> list[sources.Source]:
         return [v for v in sources.leaves(self.options) if isinstance(v, sources.Source)]
 
-    def __call__(self) -> tuple[Any, xr.Dataset, Archive | None]:
+    def __call__(self, runner: scheduling.Runner) -> tuple[Any, xr.Dataset, Archive | None]:
         """What the verb gives, what it was given, and the archive that this came from."""
         request, archive = self.request, None
         if request is None:
@@ -53,8 +54,12 @@ class _Call:
             archive = read_archive(self.files, request)
             named = [v for v in sources.leaves(self.options) if isinstance(v, str)]
             y = archive.data if request.variables else sources.fields(archive, named)
-        options = sources.opened(self.options, request or Request())
-        with blaming(" with ".join(map(str, [self.files[0], *(s.files[0] for s in self.others)]))):
+        if self.aggregation:
+            with blaming(self.files[0]):
+                y = xregr.aggregate(y, **self.aggregation)
+        options = sources.opened(self.options, request or Request(), self.aggregation, runner)
+        firsts = dict.fromkeys([self.files[0], *(source.files[0] for source in self.others)])
+        with blaming(" with ".join(map(str, firsts))):
             try:
                 return getattr(xregr, self.verb)(y, **options), y, archive
             except ValueError as error:
@@ -62,7 +67,7 @@ class _Call:
                 if not (by_steps and isinstance(error.__context__, TooManyReadings)):
                     raise
         assert request is not None
-        return replace(self, request=replace(request, chunks="series"))()
+        return replace(self, request=replace(request, chunks="series"))(runner)
 
 
 def run(
@@ -71,6 +76,7 @@ def run(
     *,
     files: Sequence[str] = (),
     result: str = "",
+    aggregate: Mapping[str, Any] | None = None,
     output: Path | None = None,
     overwrite: bool = False,
     plot: Path | None = None,
@@ -86,10 +92,12 @@ def run(
         VERBS[verb.name].check(options)
     except (TypeError, ValueError) as error:
         raise click.UsageError(str(error)) from None
-    request = _request(options.get("method", "ols"), **reading) if files else None
-    call = _Call(verb.name, expand(files or result), sources.located(options), request)
+    streamed = bool(aggregate) or options.get("method", "ols") in _STREAMED
+    request = _request(None if streamed else "series", **reading) if files else None
+    paths = expand(files or result)
+    call = _Call(verb.name, paths, sources.located(options, paths), request, aggregate)
     if output is None:
-        click.echo(report.as_text(call()[0]))
+        click.echo(report.as_text(call(scheduling.Threads(None, progress=False))[0]))
         return
     targets = [output, plot] if plot else [output]
     inputs = [*call.files, *(path for source in call.others for path in source.files)]
@@ -105,7 +113,7 @@ def run(
             drafts.drafting(output, overwrite) as draft,
             scheduling.started(workers, scheduler, quiet) as runner,
         ):
-            answer, y, archive = call()
+            answer, y, archive = call(runner)
             if isinstance(answer, xr.DataArray):
                 answer = answer.to_dataset(name=answer.name or verb.name)
             formats.require_room(answer, output)
@@ -127,8 +135,7 @@ def run(
         click.echo("\n".join([*read, *report.figures(answer), report.writing(targets)]))
 
 
-def _request(method: str, var: Any, lat: Any, lon: Any, missing: Any, **rest: Any) -> Request:
-    chunks = None if method in _STREAMED else "series"
+def _request(chunks: Any, var: Any, lat: Any, lon: Any, missing: Any, **rest: Any) -> Request:
     return Request(var, region=Box(lat, lon), chunks=chunks, missing=missing or None, **rest)
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from xregr_cli.table import Parameter, Verb
+from xregr_cli.table import VERBS, Parameter, Verb
 from xregr_cli.values import Value
 
 #: Before the name of a verb's parameter, which may also be that of a shared option.
@@ -31,6 +31,8 @@ def respelled(message: str, verb: Verb) -> str:
     shared = {str(option.name): option.opts[-1] for option in _RECORD[1:]}
     flags = shared | _flags(verb) | {"variables": "--var"}
     message = message.replace("Change period=", "Change --period")
+    if "coverage" not in flags:
+        message = message.replace("lower coverage", "lower COVERAGE in --aggregate")
     return _respelled(message.replace("column=", "--on FILE:NAME"), flags)
 
 
@@ -63,6 +65,8 @@ def _of_parameter(parameter: Parameter, flags: Mapping[str, str]) -> click.Optio
         settings["type"] = click.Choice(words)
     else:
         settings |= {"type": (kind := Value(forms, words)), "multiple": kind.repeats}
+    if name == "--on":
+        text += ' "mean" or "mean:SOUTH,NORTH,WEST,EAST" is the area mean of FILES.'
     if default is not None:
         text += f"  [default: {str(default).lower()}]"
     return click.Option([name, OWN + parameter.name], help=text, **settings)
@@ -81,6 +85,18 @@ def _labels(context: click.Context, option: click.Parameter, texts: Sequence[str
         else:
             found[name] = labels.split(",") if "," in labels else labels
     return found
+
+
+def _aggregation(context: click.Context, option: click.Parameter, text: str | None) -> Any:
+    """The arguments of `aggregate` in their order, each as its own command reads it."""
+    if text is None:
+        return None
+    parameters = VERBS["aggregate"].parameters
+    parts = text.split(":", len(parameters) - 1)
+    return {
+        own.name: Value(own.forms, own.words).convert(part, option, context)
+        for own, part in zip(parameters, parts, strict=False)
+    }
 
 
 def _option(names: str, text: str, metavar: str | None = None, **settings: Any) -> click.Option:
@@ -104,6 +120,8 @@ _RECORD: list[click.Parameter] = [
     _option("--duplicates", "Which to keep of a step that is held twice.", default="error",
             type=click.Choice(["error", "first", "last"])),
     _option("--missing", "A missing-value code in the text tables.", multiple=True, type=float),
+    _option("--aggregate", "First turn the record and the predictors into means, sums or extremes: "
+            "month, DJF, JJAS:sum or year:max.", "PERIOD[:HOW[:COVERAGE]]", callback=_aggregation),
 ]
 _RESULT: list[click.Parameter] = [click.Argument(["result"])]
 _MASK = [

@@ -8,19 +8,27 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+import click
 import xarray as xr
 
+import xregr
 from xregr.inputs.datasets import responses
 from xregr.io.archives.assembly import MEMBER, Archive, read_archive
 from xregr.io.archives.paths import Location, expand, format_of, is_url
 from xregr.io.archives.request import Request
+from xregr.io.archives.selection import Box
 from xregr.io.archives.survey import NoTime
 from xregr.io.failures import FileError, blaming
 from xregr.io.tables import open_index
+from xregr.time.axis import time_axis
+from xregr.time.dims import time_dim
+from xregr_cli.scheduling import Runner
 from xregr_cli.values import Reference
 
 #: The parameters that take each field of a file for a predictor, and so need one to be chosen.
 _PREDICTORS = ("x", "given")
+#: Those that hold labels or weights, of which a mean or a sum says nothing.
+_NOT_AGGREGATED = ("by", "groups", "weights")
 
 
 @dataclass(frozen=True)
@@ -29,9 +37,11 @@ class Source:
 
     files: list[Location]
     name: str | None
+    #: For an area mean of these files, its region.
+    mean_over: Box | None = None
 
 
-def located(options: Mapping[str, Any]) -> dict[str, Any]:
+def located(options: Mapping[str, Any], files: list[Location]) -> dict[str, Any]:
     """With each `Reference` as a `Source`, or as the plain name that it is."""
 
     def locate(role: str, value: Any) -> Any:
@@ -41,12 +51,24 @@ def located(options: Mapping[str, Any]) -> dict[str, Any]:
             return {name: locate(role, item) for name, item in value.items()}
         if not isinstance(value, Reference):
             return value
+        if role in _PREDICTORS and value.partition(":")[0] == "mean":
+            return Source(files, None, _box(value))
         # A folder called "month" must not take over --by month.
         folder = role in _PREDICTORS and value != "time" and os.path.exists(value)
         word = re.fullmatch(r"[\w-]+|time\.(?!nc|csv|txt|zarr)\w+|\d{4}-[-\d:T ]+", value)
         return str(value) if word and not folder else _source_of(str(value))
 
     return {role: locate(role, value) for role, value in options.items()}
+
+
+def _box(text: str) -> Box:
+    if text == "mean":
+        return Box()
+    try:
+        south, north, west, east = map(float, text.removeprefix("mean:").split(","))
+    except ValueError:
+        raise click.UsageError(f"{text!r} is not like mean:SOUTH,NORTH,WEST,EAST.") from None
+    return Box((south, north), (west, east))
 
 
 def _source_of(text: str) -> Source:
@@ -88,13 +110,27 @@ def _plain_file(location: Location) -> xr.Dataset:
     return xr.open_dataset(location, engine=engine, chunks={}, decode_timedelta=False)
 
 
-def opened(options: Mapping[str, Any], request: Request) -> dict[str, Any]:
+def opened(
+    options: Mapping[str, Any],
+    request: Request,
+    aggregation: Mapping[str, Any] | None,
+    runner: Runner,
+) -> dict[str, Any]:
     """With each `Source` read. The period does not cut them, so that lags can reach outside it."""
-    request = replace(request, period=None, lenient=True)
 
     def read(role: str, value: Any) -> Any:
         if isinstance(value, Source):
-            return _one(value, request, role not in _PREDICTORS)
+            if value.mean_over is None:
+                x = _one(value, replace(request, period=None, lenient=True), role in _PREDICTORS)
+            else:
+                period = None if "lag" in options else request.period
+                x = _area_mean(value, replace(request, period=period, chunks=None))
+            if aggregation and role not in _NOT_AGGREGATED and _is_sub_annual(x):
+                with blaming(value.files[0]):
+                    x = xregr.aggregate(x, **aggregation)
+            # A series that shares its reading with y would keep all of y in memory.
+            series = isinstance(x, xr.DataArray) and x.chunks and (x.ndim < 2 or value.mean_over)
+            return runner.compute([x])[0] if series else x
         if isinstance(value, dict):
             return {name: read(role, item) for name, item in value.items()}
         if isinstance(value, tuple) and (role in _PREDICTORS or isinstance(value[0], Source)):
@@ -102,6 +138,23 @@ def opened(options: Mapping[str, Any], request: Request) -> dict[str, Any]:
         return value
 
     return {role: read(role, value) for role, value in options.items()}
+
+
+def _is_sub_annual(x: xr.DataArray | xr.Dataset) -> bool:
+    dim = time_dim(x)
+    return dim is not None and time_axis(x[dim], dim).period != "year"
+
+
+def _area_mean(source: Source, request: Request) -> xr.DataArray:
+    """Over its own region, whatever that of the record."""
+    assert source.mean_over is not None
+    archive = read_archive(source.files, replace(request, region=Box()))
+    with blaming(source.files[0]):
+        means = xregr.area_mean(fields(archive), source.mean_over.lat, source.mean_over.lon)
+        x, *others = (held := responses(means, [archive.dim])).values()
+        if others:
+            raise ValueError(f"an area mean is of one field. Choose one of {list(held)} with --var")
+    return x.rename(f"{x.name}_mean")
 
 
 def _named(sources: Sequence[Source | str], arrays: Sequence[Any]) -> Any:
@@ -116,7 +169,7 @@ def _named(sources: Sequence[Source | str], arrays: Sequence[Any]) -> Any:
     return found if len(found) > 1 else x
 
 
-def _one(source: Source, request: Request, several: bool) -> xr.DataArray | xr.Dataset:
+def _one(source: Source, request: Request, single: bool) -> xr.DataArray | xr.Dataset:
     files, name = source.files, source.name
     with blaming(files[0]):
         table = len(files) == 1 and format_of(files[0]) == "table"
@@ -134,10 +187,9 @@ def _one(source: Source, request: Request, several: bool) -> xr.DataArray | xr.D
         if not held:
             raise
     x, *others = held.values()
-    if others and several:
+    if others and not single:
         return data
     if others:
         raise FileError(f"{files[0]}: choose one of {list(held)}, as FILE:NAME.")
     # An area mean from CDO keeps a latitude and a longitude of length 1.
-    x = x.squeeze(drop=True)
-    return x.compute(scheduler="synchronous") if x.ndim == 1 else x
+    return x.squeeze(drop=True)

@@ -4,8 +4,6 @@ import json
 from pathlib import Path
 from typing import Any, NamedTuple
 
-FILE = Path(__file__).with_name("verbs.json")
-
 
 class Parameter(NamedTuple):
     name: str
@@ -27,9 +25,9 @@ class Verb(NamedTuple):
     parameters: list[Parameter]
 
 
-def read() -> dict[str, Verb]:
+def _read() -> dict[str, Verb]:
     shared, verbs = {}, {}
-    for verb, name, entries in json.loads(FILE.read_bytes()):
+    for verb, name, entries in json.loads(Path(__file__).with_name("verbs.json").read_bytes()):
         if not verb:
             shared[name] = entries
         elif not name:
@@ -37,3 +35,6 @@ def read() -> dict[str, Verb]:
         else:
             verbs[verb].parameters.append(Parameter(name, **shared[name] | entries))
     return verbs
+
+
+VERBS = _read()

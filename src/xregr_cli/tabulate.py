@@ -7,13 +7,15 @@ import inspect
 import json
 import re
 from collections import Counter, abc
+from pathlib import Path
 from types import EllipsisType, UnionType
 from typing import Any, Literal, TypeVar, Union, get_args, get_origin
 
 import xarray as xr
 
 from xregr.verbs.table import VERBS, Verb
-from xregr_cli.table import FILE
+
+FILE = Path(__file__).with_name("verbs.json")
 
 #: How a value of each type is written: see `values.Value`. "only" is a list even of one item.
 _FORMS = {

@@ -5,12 +5,12 @@ import pytest
 
 from tests.archives import run
 from xregr.verbs.table import VERBS
-from xregr_cli import options, table, tabulate
+from xregr_cli import options, tabulate
 from xregr_cli.commands import main
 
 
 def test_the_table_is_current():
-    assert table.FILE.read_text(encoding="utf-8") == tabulate.text(), (
+    assert tabulate.FILE.read_text(encoding="utf-8") == tabulate.text(), (
         "Run: python -m xregr_cli.tabulate"
     )
 

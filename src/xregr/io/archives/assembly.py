@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import dask.array as da
@@ -84,7 +85,9 @@ def read_archive(locations: Sequence[Location], request: Request) -> Archive:
         dims, array = examples[name].dims, arrays[0]
         if members != [None]:
             dims, array = (MEMBER, *dims), da.stack(arrays)
-        fields[name] = _masked(xr.Variable(dims, array, attrs[name]), region.inside(data))
+        # The encoding says that nothing is left to decode.
+        field = xr.Variable(dims, array, attrs[name], {"dtype": array.dtype})
+        fields[name] = _masked(field, region.inside(data))
     data = region.unwrapped(data.assign(fields)).isel(dict.fromkeys(dropped, 0))
     data.attrs = _provenance(timeline.parts) | survey.attrs
     return Archive(without_dangling(data, lost_time_bounds(data)), dim, files, held)
@@ -122,6 +125,9 @@ def _times(timeline: Timeline, frame: frames.Frame, attrs: Mapping[str, Any]) ->
     )
     if stamps.bounds is None:
         return times
+    if isinstance(first := timeline.parts[0].location, Path):
+        # By this a field that is taken out of the Dataset finds the bounds again.
+        times.variables[dim].encoding["source"] = str(first.absolute())
     bounds = xr.Variable((dim, *frame.bounds_dims), stamps.bounds[rows], {}, stamps.time.encoding)
     return times.assign({stamps.time.attrs["bounds"].strip(): bounds})
 

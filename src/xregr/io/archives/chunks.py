@@ -12,6 +12,7 @@ import numpy as np
 from dask.task_spec import Task
 
 from xregr.engine import bands
+from xregr.inputs.ranges import Tally
 from xregr.io.archives.parts import Field
 from xregr.io.failures import DAMAGED, blaming
 from xregr.io.stores.store import Rows, grown, read_into
@@ -49,7 +50,7 @@ class _Chunk:
         axis, start = self.time_axis, 0
         shape = list(map(len, self.cells))
         shape.insert(axis, sum(len(rows) for _, rows in self.runs))
-        values = np.empty(shape, self.dtype)
+        values, tally = np.empty(shape, self.dtype), Tally()
         for field, rows in self.runs:
             out = values[(slice(None),) * axis + (slice(start, start := start + len(rows)),)]
             if field is None:
@@ -59,7 +60,11 @@ class _Chunk:
             if field.one_step:
                 out, wanted = out[0, ...], wanted[1:]
             with blaming(field.location, DAMAGED), field.opener() as store:
-                read_into(out, store, wanted, partial(field.rule.decode, overwrite=True))
+                read_into(
+                    out, store, wanted, partial(field.rule.decode, overwrite=True, tally=tally)
+                )
+        with blaming(next((field.location for field, _ in self.runs if field), "")):
+            tally.check()
         return values
 
 
