@@ -1,4 +1,4 @@
-"""Models beyond least squares: penalised and logistic fits, and the Bayes factor."""
+"""Models beyond least squares: penalised, logistic and Poisson fits, and the Bayes factor."""
 
 from functools import partial
 
@@ -17,16 +17,17 @@ from xregr.inputs.options import (
     Seasonal,
     Table,
     Weights,
+    Window,
 )
 from xregr.results.labelling import Job, regression_job
 from xregr.results.schema import Meaning
 from xregr.stats.models import bayes, penalised
-from xregr.stats.models.logistic import logistic as logistic_reduction
+from xregr.stats.models.generalised import LOG, LOGIT, Link, Overdispersed, generalised
 from xregr.stats.models.regression import Regression
 from xregr.verbs.analysis import analyse
 from xregr.verbs.table import Method, tabular
 
-__all__ = ["bayes_factor", "lasso", "logistic", "ridge"]
+__all__ = ["bayes_factor", "lasso", "logistic", "poisson", "ridge"]
 
 
 @tabular
@@ -43,7 +44,7 @@ def ridge(
     harmonics: int | None = None,
     lag: Lag = 0,
     by: By = None,
-    window: int | None = None,
+    window: Window = None,
     match: Match = "auto",
 ) -> Table:
     """Least squares with slopes shrunk towards 0, which steadies them where predictors are alike.
@@ -86,7 +87,7 @@ def lasso(
     harmonics: int | None = None,
     lag: Lag = 0,
     by: By = None,
-    window: int | None = None,
+    window: Window = None,
     match: Match = "auto",
 ) -> Table:
     """Least squares with a penalty that sets the slopes of weak predictors to exactly 0.
@@ -124,13 +125,14 @@ def logistic(
     per: Per = "year",
     degree: int = 1,
     given: Predictors | None = None,
+    weights: Weights = None,
     min_count: float | None = None,
     seasonal: Seasonal | None = None,
     harmonics: int | None = None,
     within: bool | None = None,
     lag: Lag = 0,
     by: By = None,
-    window: int | None = None,
+    window: Window = None,
     errors: BlockErrorMethod = "auto",
     alternative: Alternative = "two-sided",
     level: float = 0.95,
@@ -163,16 +165,59 @@ def logistic(
     >>> round(float(frost.regr.predict(5.0)), 2)
     0.48
     """
-
-    def job(plan: Plan) -> Job:
-        statistic = logistic_reduction(
-            Regression(plan.model, plan.errors, plan.test, plan.slope_axes)
-        )
-        return regression_job(
-            plan, statistic, attrs={"method": "logistic"}, link=("logit", "log-odds of {y}")
-        )
-
+    job = partial(_generalised, "logistic", LOGIT, "log-odds of {y}")
     return analyse(job, locals(), several=True, discrete="a yes or no")
+
+
+@tabular
+def poisson(
+    y: Data,
+    x: Predictors | None = None,
+    dim: Dims = None,
+    *,
+    per: Per = "year",
+    degree: int = 1,
+    given: Predictors | None = None,
+    weights: Weights = None,
+    min_count: float | None = None,
+    seasonal: Seasonal | None = None,
+    harmonics: int | None = None,
+    within: bool | None = None,
+    lag: Lag = 0,
+    by: By = None,
+    window: Window = None,
+    errors: BlockErrorMethod = "auto",
+    alternative: Alternative = "two-sided",
+    level: float = 0.95,
+    match: Match = "auto",
+) -> Table:
+    """Fit the logarithm of the mean of counts or positive amounts, such as hot days or rain.
+
+    ``exp(slope)`` is the factor by which one unit of x multiplies the mean. A cell with only
+    zeros, or with its events all at one end of a predictor, gives NaN.
+
+    Parameters
+    ----------
+    y : DataArray, Dataset or DataTree
+        Counts or amounts, of 0 or more.
+    x : DataArray, str, or a Dataset, dict or list of them, optional
+        The predictors. By default time, from the first step.
+    errors : {"auto", "long-memory", "iid"}
+        "auto" allows for overdispersion, and for serial correlation along time. "iid" gives the
+        classical Wald test, which takes the variance to equal the mean.
+
+    Returns
+    -------
+    Dataset
+        As `logistic`, in logarithms. `predict` gives the mean, in y's units.
+
+    Examples
+    --------
+    >>> weather = xr.load_dataset("sample_data/seattle_weather.nc")
+    >>> round(float(weather.precipitation.regr.poisson(weather.wind).slope), 2)
+    0.39
+    """
+    return analyse(partial(_generalised, "poisson", LOG, "log of mean {y}"), locals(), several=True)
 
 
 @tabular
@@ -190,7 +235,7 @@ def bayes_factor(
     within: bool | None = None,
     lag: Lag = 0,
     by: By = None,
-    window: int | None = None,
+    window: Window = None,
     errors: ErrorMethod = "auto",
     maxlags: int | None = None,
     match: Match = "auto",
@@ -236,8 +281,18 @@ def _penalised(method: str, strength: float, plan: Plan) -> Job:
     return regression_job(plan, statistic, attrs={"method": method, "strength": strength})
 
 
+def _generalised(method: str, link: Link, title: str, plan: Plan) -> Job:
+    errors = plan.errors
+    if errors.classical and plan.problem.options.errors == "auto" and link is LOG:
+        errors = Overdispersed()
+    statistic = generalised(Regression(plan.model, errors, plan.test, plan.slope_axes), link)
+    attrs = {"method": method, **errors.attrs}
+    return regression_job(plan, statistic, attrs=attrs, link=(link.name, title))
+
+
 class Methods:
     ridge = Method(ridge)
     lasso = Method(lasso)
     logistic = Method(logistic)
+    poisson = Method(poisson)
     bayes_factor = Method(bayes_factor)

@@ -16,6 +16,7 @@ from xregr.inputs.options import (
     require_number,
 )
 from xregr.stats.core.harmonics import MOST_HARMONICS
+from xregr.verbs.quantiles import require_quantiles
 
 MOST_DEGREE, MOST_RESAMPLES = 30, 1_000_000
 
@@ -53,6 +54,8 @@ intercept : bool
     False fits through the origin.
 null : float
     The slope to test against.
+q : float or sequence of float
+    The quantile that ``method="quantile"`` fits. A sequence adds a ``quantile`` dimension.
 relative : bool
     Give slopes, with their errors and intervals, in per cent of the size of the cell's mean.
 per : {"day", "year", "decade", "century"}
@@ -137,6 +140,7 @@ CHECKS: dict[str, Callable[[str, Any], None]] = {
     "min_count": _count_or_share,
     "n_resamples": partial(require_integer, least=1, most=MOST_RESAMPLES),
     "null": _number_or_field,
+    "q": require_quantiles,
     "seed": _seed,
     "sigma": _positive,
     "snr": _positive,
@@ -148,10 +152,13 @@ CHECKS: dict[str, Callable[[str, Any], None]] = {
 LACKS = {
     "spearman": ("weights", "centered"),
     "kendall": ("weights", "centered", "given"),
+    "quantile": ("standardize", "relative", "noise", "breaks"),
     "theil-sen": ("weights", "given", "degree", "intercept", "standardize", "noise", "breaks"),
     "deming": ("given", "degree", "standardize", "noise"),
     "rma": ("given", "degree", "standardize", "noise"),
 }
+#: The options that only one method has.
+_OF_ONE_METHOD = {"error_ratio": "deming", "q": "quantile"}
 #: Options of which at most one may leave its default, and why.
 EXCLUSIONS = {
     ("standardize", "degree"): "standardize is for straight lines. Drop either it or degree.",
@@ -176,7 +183,8 @@ def refuse_conflicts(changed: Mapping[str, Any], defaults: Mapping[str, Any]) ->
             f"method={changed['method']!r} does not combine with {option}. Drop it, or use "
             f"method={defaults['method']!r}."
         )
-    if "error_ratio" in changed and changed.get("method") != "deming":
-        raise ValueError('error_ratio belongs to method="deming". Pass that too, or drop it.')
+    for name, method in _OF_ONE_METHOD.items():
+        if name in changed and changed.get("method") != method:
+            raise ValueError(f'{name} belongs to method="{method}". Pass that too, or drop it.')
     if "maxlags" in changed and (errors := changed.get("errors", "auto")) != "hac":
         raise ValueError(f'maxlags belongs to errors="hac", not to errors={errors!r}.')

@@ -1,5 +1,6 @@
 """Regression on other variables, and on time."""
 
+from collections.abc import Sequence
 from functools import partial
 from typing import Any, Literal
 
@@ -30,11 +31,12 @@ from xregr.stats.models.relative import in_per_cent
 from xregr.stats.models.theil_sen import TheilSen
 from xregr.verbs.analysis import analyse
 from xregr.verbs.other_lines import broken_line_job, errors_in_x_job
+from xregr.verbs.quantiles import quantile_job
 from xregr.verbs.table import Method, tabular
 
 __all__ = ["fit", "linregress", "trend"]
 
-Line = Literal["ols", "theil-sen"]
+Line = Literal["ols", "theil-sen", "quantile"]
 
 
 @tabular
@@ -44,6 +46,7 @@ def fit(
     dim: Dims = None,
     *,
     method: Line | Literal["deming", "rma"] = "ols",
+    q: float | Sequence[float] = 0.5,
     error_ratio: float = 1,
     intercept: bool = True,
     degree: int = 1,
@@ -77,9 +80,10 @@ def fit(
         adds a ``predictor`` dimension, and a tree gives each node of `y` its own.
     null : float, DataArray, Dataset or DataTree
         The slope to test against, which may differ from cell to cell.
-    method : {"ols", "theil-sen", "deming", "rma"}
+    method : {"ols", "theil-sen", "quantile", "deming", "rma"}
         Least squares, or for one predictor the median of the slopes between pairs of samples.
-        Deming's line and the reduced major axis are for one predictor that has errors too.
+        "quantile" gives the line of the quantile `q`. Deming's line and the reduced major axis
+        are for one predictor that has errors too.
     error_ratio : float
         For "deming": the variance of y's errors over that of x's.
     standardize : bool or "x"
@@ -101,7 +105,7 @@ def fit(
     >>> round(float(weather.temp_max.regr.fit(weather.temp_min, seasonal=True).slope), 2)
     0.72
     """
-    return analyse(partial(_line, method, error_ratio=error_ratio), locals(), several=True)
+    return analyse(partial(_line, method, q, error_ratio=error_ratio), locals(), several=True)
 
 
 @tabular
@@ -150,6 +154,7 @@ def trend(
     *,
     per: Per = "year",
     method: Line = "ols",
+    q: float | Sequence[float] = 0.5,
     breaks: Any = None,
     origin: Any = None,
     degree: int = 1,
@@ -174,9 +179,9 @@ def trend(
 
     Parameters
     ----------
-    method : {"ols", "theil-sen"}
+    method : {"ols", "theil-sen", "quantile"}
         Least squares, or Sen's slope with the Mann-Kendall test. Its seasonal form compares only
-        samples at the same time of year.
+        samples at the same time of year. "quantile" gives the trend of the quantile `q`.
     breaks : list of dates, years or numbers, optional
         Fit a continuous line whose slope changes at each. Slopes then have a ``segment``
         dimension, and ``change change_stderr change_pvalue`` lie along ``break``. The tests hold
@@ -196,7 +201,7 @@ def trend(
     >>> round(float(tas.regr.trend(per="century").slope), 2)
     2.65
     """
-    return analyse(partial(_line, method), locals(), trend=True)
+    return analyse(partial(_line, method, q), locals(), trend=True)
 
 
 def regression(plan: Plan, null: float = 0) -> Regression:
@@ -214,7 +219,7 @@ def regression(plan: Plan, null: float = 0) -> Regression:
     )
 
 
-def _line(method: str, plan: Plan, error_ratio: float = 1) -> Job:
+def _line(method: str, q: float | Sequence[float], plan: Plan, error_ratio: float = 1) -> Job:
     options = plan.problem.options
     # A field is tested against afterwards, from the slope and its standard error.
     null: Any = 0 if is_field(options.null) else options.null
@@ -224,6 +229,8 @@ def _line(method: str, plan: Plan, error_ratio: float = 1) -> Job:
         return errors_in_x_job(plan, regression(plan, null), method, error_ratio)
     if method == "ols":
         return regression_job(plan, regression(plan, null).reduction(), attrs={"null": null})
+    if method == "quantile":
+        return quantile_job(plan, regression(plan, null), q)
     if plan.problem.several:
         raise ValueError(
             "method='theil-sen' takes one predictor, not a collection. Pass x as a DataArray or "

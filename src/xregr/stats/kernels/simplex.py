@@ -1,0 +1,195 @@
+"""Exact quantile regression, by Barrodale and Roberts' simplex method.
+
+A best fit passes through as many samples as it has parameters: its basis. Each step lets go of one
+of them, and moves along that edge for as long as the loss falls, to another.
+"""
+
+import numpy as np
+
+from xregr.stats.core.statistic import Array
+from xregr.stats.kernels.jit import inlined, kernel
+
+#: Ties would let the search circle, so y is shaken by this share of its spread until the end.
+_SHAKE = 1e-10
+#: Where several lines are best, weights shaken by this share choose one, as rounding would not.
+_TIE_BREAK = 1e-6
+_TOLERANCE = 1e-10
+#: In place of a sample in the basis: none yet, and none ever, since the data do not fix it.
+_FREE, _IDLE = -1, -2
+
+
+@inlined
+def _first_to_reach(times: Array, gains: Array, rows: Array, count: int, need: float) -> int:
+    """The row, in order of time, at which the gains add up to the need. It spoils the arrays."""
+    while True:
+        a, b, c = times[0], times[count // 2], times[count - 1]
+        pivot = max(min(a, b), min(max(a, b), c))
+        before, at, row = 0.0, 0.0, rows[0]
+        for i in range(count):
+            before += gains[i] * (times[i] < pivot)
+            if times[i] == pivot:
+                at, row = at + gains[i], rows[i]
+        side = -1.0 if before >= need and before > 0 else 1.0
+        if side > 0:
+            need -= before + at
+            if need <= 0:
+                return row
+        kept = np.uint64(0)
+        for i in range(count):
+            time = times[i]
+            times[kept], gains[kept], rows[kept] = time, gains[i], rows[i]
+            kept += np.uint64(side * (time - pivot) > 0)
+        if kept == 0:
+            return row
+        count = np.int64(kept)
+
+
+@inlined
+def _evaluate(x: Array, places: Array, varies: Array, parameters: Array, out: Array) -> None:
+    out[:] = 0.0
+    for k in range(len(x)):
+        if varies[k]:
+            for i in range(len(out)):
+                out[i] += x[k, i] * parameters[places[k, i]]
+        else:
+            own = parameters[places[k, 0]]
+            for i in range(len(out)):
+                out[i] += x[k, i] * own
+
+
+@inlined
+def _best_edge(
+    edges: Array, basis: Array, pull: Array, q: float, duals: Array
+) -> tuple[int, float]:
+    """The edge along which the loss falls fastest, or -1, and how fast. Free ones come first."""
+    best, rate, steepest = -1, 0.0, 0.0
+    for j in range(len(basis)):
+        along, length = 0.0, 0.0
+        for k in range(len(basis)):
+            along += edges[j, k] * pull[k]
+            length += edges[j, k] ** 2
+        duals[j] = -along
+        if basis[j] == _FREE:
+            return j, abs(along)
+        fall = max(along + q - 1, -along - q)
+        if basis[j] >= 0 and fall > _TOLERANCE and fall**2 > steepest * length:
+            best, rate, steepest = j, fall, fall**2 / length
+    return best, rate
+
+
+@kernel
+def _descend(
+    x: Array, places: Array, varies: Array, q: float, residuals: Array, signs: Array,
+    edges: Array, basis: Array,
+) -> bool:  # fmt: skip
+    """From any fit to the best. `signs` gets the loss's slopes, which no column correlates with.
+
+    Row j of `edges` is the change of parameters that raises basis sample j by 1, and no other.
+    """
+    n, size = len(residuals), len(basis)
+    pull, duals, edge = np.zeros(size), np.empty(size), np.empty(size)
+    moves, times, gains, rows = np.empty(n), np.empty(n), np.empty(n), np.empty(n, np.int64)
+    for i in range(n):
+        signs[i] = q - (residuals[i] < 0)
+        for k in range(len(x)):
+            pull[places[k, i]] += signs[i] * x[k, i]
+    for _ in range(200 + 100 * size):
+        j, rate = _best_edge(edges, basis, pull, q, duals)
+        if j < 0:
+            for j in range(size):
+                if basis[j] >= 0:
+                    signs[basis[j]] = duals[j]
+            return True
+        way, reach = -1.0 if duals[j] > 0 else 1.0, 0.0
+        for k in range(size):
+            edge[k] = way * edges[j, k]
+            reach += abs(edge[k])
+        _evaluate(x, places, varies, edge, moves)
+        count = np.uint64(0)
+        for i in range(n):
+            times[count], gains[count], rows[count] = residuals[i] / moves[i], abs(moves[i]), i
+            count += np.uint64((signs[i] * moves[i] > 0) & (abs(moves[i]) > _TOLERANCE * reach))
+        if count == 0:
+            if basis[j] != _FREE:
+                return False
+            basis[j] = _IDLE
+            continue
+        new = _first_to_reach(times, gains, rows, np.int64(count), rate)
+        old, step = basis[j], residuals[new] / moves[new]
+        for i in range(n):
+            residuals[i] -= step * moves[i]
+            if residuals[i] * signs[i] < 0 or i in (new, old):
+                below = way > 0 if i == old else residuals[i] < 0
+                sign = 0.0 if i == new else q - below
+                for k in range(len(x)):
+                    pull[places[k, i]] += (sign - signs[i]) * x[k, i]
+                signs[i] = sign
+        basis[j], residuals[new] = new, 0.0
+        for other in range(size):
+            share = 0.0
+            for k in range(len(x)):
+                share += x[k, new] * edges[other, places[k, new]]
+            for k in range(size):
+                edges[other, k] += ((other == j) - share) * edge[k] / moves[new]
+    return False
+
+
+@kernel
+def fit_quantiles(
+    y: Array, origins: Array, spreads: Array, weights: Array, columns: Array, places: Array,
+    size: int, centred: int, quantiles: Array, fits: Array, signs: Array, residuals: Array,
+) -> None:  # fmt: skip
+    """Fill in the (quantile, cell, sample) results, which stay NaN where the search fails.
+
+    `columns` are (cell or 1, column, sample), and `places` says which of the `size` parameters
+    each entry multiplies. The last few may be `centred`, and y measured from its `origins`. The
+    basis has no `residuals`.
+    """
+    width = len(places)
+    varies = np.zeros(width, np.bool_)
+    for k in range(width):
+        varies[k] = places[k].min() < places[k].max()
+    noise, state = np.empty((2, y.shape[1])), np.uint64(1)
+    for i in range(noise.size):
+        state = state * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
+        noise[i % 2, i // 2] = state / 2.0**64 - 0.5
+    for cell in range(len(y)):
+        rows = np.flatnonzero(weights[cell] > 0)
+        n = len(rows)
+        if n == 0:
+            continue
+        x, own = np.empty((width, n)), np.empty((width, n), places.dtype)
+        w, values, source = weights[cell][rows], y[cell][rows], columns[cell % len(columns)]
+        for i in range(n):
+            w[i] *= 1 + _TIE_BREAK * noise[1, i]
+        for k in range(width):
+            column = source[k][rows]
+            centre, squares = column.mean() if k >= width - centred else 0.0, 0.0
+            for i in range(n):
+                squares += (column[i] - centre) ** 2
+            gain = np.sqrt(n / squares) if squares > 0 else 0.0
+            for i in range(n):
+                x[k, i], own[k, i] = (column[i] - centre) * gain * w[i], places[k, rows[i]]
+        origin = origins[cell]
+        left, slopes, line = np.empty(n), np.empty(n), np.empty(n)
+        for which in range(len(quantiles)):
+            for i in range(n):
+                left[i] = (values[i] - origin + _SHAKE * spreads[cell] * noise[0, i]) * w[i]
+            edges, basis = np.zeros((size, size)), np.full(size, _FREE)
+            for j in range(size):
+                edges[j, j] = 1.0
+            if not _descend(x, own, varies, quantiles[which], left, slopes, edges, basis):
+                continue
+            parameters = np.zeros(size)
+            for j in range(size):
+                if basis[j] >= 0:
+                    for k in range(size):
+                        parameters[k] += edges[j, k] * (values[basis[j]] - origin) * w[basis[j]]
+            _evaluate(x, own, varies, parameters, line)
+            for i in range(n):
+                fit, row = origin + line[i] / w[i], rows[i]
+                fits[which, cell, row], residuals[which, cell, row] = fit, values[i] - fit
+                signs[which, cell, row] = slopes[i] * (1 + _TIE_BREAK * noise[1, i])
+            for j in range(size):
+                if basis[j] >= 0:
+                    residuals[which, cell, rows[basis[j]]] = np.nan
