@@ -207,7 +207,7 @@ def test_over_space_there_is_a_difference_but_no_test():
         (lambda y: y.regr.ttest([1, 2]), "other must be a number"),
         (lambda y: y.regr.ttest(y.rename(time="run").drop_vars("run")), "Rename its dimension"),
         (lambda y: (y > 0).regr.ttest(WARM), "two readings"),
-        (lambda y: y.regr.ttest(WARM.where(PHASE != "neutral")), "make it booleans"),
+        (lambda y: y.regr.ttest(WARM.where(PHASE != "neutral")), "For a composite, use"),
         (lambda y: y.regr.anova("time.phase"), "not a variable or coordinate"),
         (lambda y: y.regr.anova(WARM | True), "at least two"),
         (lambda y: y.regr.anova(y[:, 0, 0]), "looks like a measurement"),
@@ -270,7 +270,7 @@ def test_other_units_are_refused_but_not_other_spellings(form):
 
 
 def test_zeros_and_ones_are_a_second_sample_only_for_their_like():
-    with pytest.raises(ValueError, match="make it booleans"):
+    with pytest.raises(ValueError, match="For a composite, use"):
         series(np.arange(60.0)).regr.ttest(WARM.astype(int))
     shares = (~WARM).astype(int).regr.ttest(WARM.astype(int))
     assert shares.difference == pytest.approx(1 - 2 * WARM.values.mean())

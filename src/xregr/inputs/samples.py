@@ -48,8 +48,7 @@ def _unless_numbered_mask(result: Any, mine: Any, theirs: Any) -> Any:
     if theirs == _ZEROS | _ONES and mine & _OTHERS:
         raise ValueError(
             "other holds only 0 and 1, which would be taken for a second sample. For a composite, "
-            "make it booleans, and leave out the steps that it lacks: y, other = "
-            "xregr.align(y, other), then y.regr.ttest(other == 1)."
+            "use y.regr.composite(other, above=0.5)."
         )
     return result
 

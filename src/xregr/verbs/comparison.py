@@ -22,6 +22,7 @@ from xregr.inputs.options import (
     Data,
     Lag,
     Match,
+    Predictor,
     Table,
     require_number,
 )
@@ -41,11 +42,17 @@ from xregr.time.pairing import require_clear_months
 from xregr.verbs.analysis import analyse
 from xregr.verbs.table import Method, tabular
 
-__all__ = ["anova", "ttest"]
+__all__ = ["anova", "composite", "ttest"]
 
 _OF_TTEST = {
     "cohens_d": Meaning("measure", "difference in standard deviations (Cohen's d)"),
     "n_other": Meaning("count", "number of valid values in the other sample"),
+}
+_OF_COMPOSITE = _OF_TTEST | {
+    "mean_above": Meaning("measure", "mean of {y} in the high phase of {x}", "y"),
+    "mean_below": Meaning("measure", "mean of {y} in the low phase of {x}", "y"),
+    "n_above": Meaning("count", "number of valid samples in the high phase"),
+    "n_below": Meaning("count", "number of valid samples in the low phase"),
 }
 _OF_ANOVA = {
     "statistic": Meaning("measure", "F statistic of {y} among the groups", tested=True),
@@ -81,8 +88,8 @@ def ttest(
     ----------
     other : float, DataArray, Dataset or str
         A number, or a field of them without `dim`. Or another sample, which may cover another
-        period, for Welch's test. Or booleans, as in ``nino > 0.5``, for a composite: y where they
-        are true against y where they are false.
+        period, for Welch's test. Or booleans: y where they are true against y where they are
+        false. For thresholds on an index, use `composite`.
     paired : bool
         Test the differences from the other sample, step by step.
     sigma : float, optional
@@ -90,7 +97,7 @@ def ttest(
     min_count : int or float, optional
         The fewest valid values each sample needs, or a fraction of its record. By default 2.
     lag : int or sequence of int
-        Time steps by which `other` leads y, in a composite or a paired test.
+        Time steps by which `other` leads y, if it is booleans or a pair.
     errors : {"auto", "long-memory", "iid"}
         "auto" allows for serial correlation along time, and gives NaN over latitude and longitude.
         In an unpaired sample of two years or more, it weighs the calendar months equally and does
@@ -100,7 +107,7 @@ def ttest(
     -------
     Dataset
         ``difference stderr statistic pvalue ci_low ci_high cohens_d dof n``, for y less the other.
-        Two samples and composites add ``n_other``.
+        Two samples and booleans add ``n_other``.
 
     Examples
     --------
@@ -110,6 +117,83 @@ def ttest(
     5.8
     """
     return _with_named(partial(_ttest, dict(locals())), y, other, "other")
+
+
+@tabular
+def composite(
+    y: Data,
+    index: Predictor,
+    above: float | None = None,
+    below: float | None = None,
+    dim: Dims = None,
+    *,
+    min_count: float | None = None,
+    lag: Lag = 0,
+    by: By = None,
+    errors: BlockErrorMethod = "auto",
+    alternative: Alternative = "two-sided",
+    level: float = 0.95,
+    match: Match = "auto",
+) -> Table:
+    """The mean of y when an index is high and when it is low, and a test of their difference.
+
+    Steps between the thresholds, and those that the index lacks, are in neither phase.
+
+    Parameters
+    ----------
+    index : DataArray, str or DataTree
+        A series or a field, or the name of one in `y`.
+    above : float, optional
+        The high phase is where the index is greater than this. By default, all but the low one.
+    below : float, optional
+        The low phase is where the index is less than this. By default, all but the high one.
+    min_count : int or float, optional
+        The fewest valid values each phase needs, or a fraction of the record. By default 2.
+    lag : int or sequence of int
+        Time steps by which the index leads y. A sequence adds a ``lag`` dimension.
+    errors : {"auto", "long-memory", "iid"}
+        "auto" allows for serial correlation along time, and gives NaN over latitude and longitude.
+        "iid" is Welch's test.
+
+    Returns
+    -------
+    Dataset
+        ``mean_above mean_below n_above n_below``, their total ``n``, and for the high phase less
+        the low, ``difference stderr statistic pvalue ci_low ci_high cohens_d dof``.
+
+    Examples
+    --------
+    >>> weather = xr.load_dataset("sample_data/seattle_weather.nc")
+    >>> wet_less_dry = weather.temp_max.regr.composite(weather.precipitation, above=0)
+    >>> round(float(wet_less_dry.difference), 1)
+    -6.0
+    """
+    high, low = _threshold("above", above), _threshold("below", below)
+    if high is None and low is None:
+        raise ValueError("composite needs a threshold or two, as in above=0.5, below=-0.5.")
+    if high is not None and low is not None and low > high:
+        raise ValueError(
+            f"above={high:g} is less than below={low:g}, so the phases would overlap. Swap them."
+        )
+    upper = f"at least {low:g}" if high is None else f"above {high:g}"
+    lower = f"at most {high:g}" if low is None else f"below {low:g}"
+    subject = f"mean of {{y}} with {{x}} {upper} less that with it {lower}"
+
+    def job(plan: Plan) -> Job:
+        test = TTest(plan.errors, plan.test, min_count=plan.problem.min_count)
+        return Job(test.composite(high, low), subject, "y", _OF_COMPOSITE)
+
+    return analyse(job, locals(), x=index, trend=False)
+
+
+def _threshold(name: str, value: Any) -> float | None:
+    """As a plain number, for it may be what ``index.std()`` gave."""
+    if isinstance(value, xr.DataArray) and not value.ndim:
+        value = value.values.item()
+    if value is None:
+        return None
+    require_number(name, value)
+    return float(value)
 
 
 @tabular
@@ -209,7 +293,7 @@ def _ttest(arguments: dict[str, Any], y: Labelled, other: Any) -> Any:
                 "y and other both hold booleans, which has two readings. For a composite of y by "
                 "other, use y.astype(float). To compare two samples, use other.astype(float)."
             )
-        return run(other, TTest.composite, "that of the rest", discrete="a composite's condition")
+        return run(other, TTest.masked, "that of the rest", discrete="a composite's condition")
 
     _require_unpaired(arguments, "an unpaired sample")
     other = with_time_named_as(y, other)
@@ -296,4 +380,5 @@ def _anova(arguments: dict[str, Any], y: Labelled, groups: Any) -> Any:
 
 class Methods:
     ttest = Method(ttest)
+    composite = Method(composite)
     anova = Method(anova)

@@ -1,13 +1,14 @@
 """The t-test and one-way analysis of variance."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 from scipy import special
 
 from xregr.stats.core.inference import Test
-from xregr.stats.core.statistic import COUNT, Array, Output, Reduction
+from xregr.stats.core.statistic import COUNT, Array, Output, Reduction, Tile
 from xregr.stats.errors.method import Errors
 from xregr.stats.hypotheses import two_samples
 from xregr.stats.hypotheses.group_means import Grouping, GroupMeans, NullScatter
@@ -27,11 +28,19 @@ class TTest:
         sweeps, report = Grouping(1, paired).tested(self.errors), partial(self._report, number)
         return Reduction(sweeps, report, self._outputs(1), tile_cells=1024 if paired else 4096)
 
-    def composite(self) -> Reduction:
+    def masked(self) -> Reduction:
         """Of "y" where "x0" is 1 against "y" where it is 0."""
         return Reduction(
             Grouping(2).tested(self.errors), partial(self._report, 0), self._outputs(2)
         )
+
+    def composite(self, above: float | None, below: float | None) -> Reduction:
+        """Of "y" where "x0" is above one threshold against "y" where it is below the other."""
+        masked = _on_changed(self.masked(), partial(_in_phases, above, below))
+        outputs = {name: masked.outputs[name] for name in _TTEST}
+        outputs |= {"mean_above": Output(), "mean_below": Output(), "n": COUNT}
+        outputs |= {"n_above": COUNT, "n_below": COUNT}
+        return replace(masked, report=self._report_phases, outputs=outputs)
 
     def two_samples(self, in_step: bool) -> Reduction:
         """Of "y" against "x0", each of which is a packed sample."""
@@ -42,6 +51,13 @@ class TTest:
     def _outputs(groups: int) -> dict[str, Output]:
         outputs = dict.fromkeys(_TTEST, Output()) | {"n": COUNT}
         return outputs | ({"n_other": COUNT} if groups > 1 else {})
+
+    def _report_phases(self, found: tuple[GroupMeans, NullScatter]) -> dict[str, Array]:
+        sums = found[0]
+        enough = (sums.n >= max(self.min_count or 1, 1)) & np.isfinite(sums.squares)
+        below, above = np.where(enough, sums.centre + sums.means, np.nan)
+        counts = {"n": sums.n.sum(axis=0), "n_above": sums.n[1], "n_below": sums.n[0]}
+        return self._report(0, found) | counts | {"mean_above": above, "mean_below": below}
 
     def _report(self, number: float, found: tuple[GroupMeans, NullScatter]) -> dict[str, Array]:
         sums, chance = found
@@ -72,6 +88,29 @@ class TTest:
                 k: np.where(alone & (k != "difference"), np.nan, v) for k, v in results.items()
             }
         return _blanked(results, valid) | {"n": n[-1], "n_other": n[0]}
+
+
+def _in_phases(above: float | None, below: float | None, tile: Tile) -> Tile:
+    """With 1 in "x0" for the high phase and 0 for the low. One without a threshold is the rest."""
+    index, stored = tile.floats("x0"), tile.arrays["x0"].dtype
+    # In single precision, a value of 0.4 would otherwise exceed a threshold of 0.4.
+    rounded = stored.type if stored.kind == "f" else float
+    high = index >= rounded(below) if above is None else index > rounded(above)
+    low = index <= rounded(above) if below is None else index < rounded(below)
+    return tile.replacing({"x0": np.where(high | low, high, np.float32(np.nan))})
+
+
+def _on_changed(reduction: Reduction, change: Callable[[Tile], Tile]) -> Reduction:
+    sweeps = [
+        replace(s, summarise=partial(_changed, change, s.summarise)) for s in reduction.sweeps
+    ]
+    return replace(reduction, sweeps=sweeps)
+
+
+def _changed(
+    change: Callable[[Tile], Tile], summarise: Callable[..., object], tile: Tile, state: object
+) -> object:
+    return summarise(change(tile), state)
 
 
 def _with_known_sigma(chance: NullScatter, classical: NullScatter, sigma: float) -> NullScatter:
