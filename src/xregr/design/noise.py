@@ -126,7 +126,7 @@ def _rows_in_season(y: TimeAxis, noise: TimeAxis, first: int, length: int) -> tu
     yearly = not (y.sub_annual or noise.sub_annual) and not (y.dated and noise.dated)
     if not yearly and y.frequency != noise.frequency:
         raise ValueError(
-            f"y is {y.frequency} and noise {noise.frequency}. Resample the finer one first."
+            f"y is {y.frequency} and noise {noise.frequency}. Use aggregate() on the finer one."
         )
     a_year, lead = 1.0, 0.0
     if y.sub_annual and y.per_year and noise.per_year:

@@ -17,6 +17,7 @@ def how_to_resample(y: TimeAxis, x: TimeAxis) -> str:
         return f"Resample both first, as in {_call(coarser, rule)}"
     if coarser.period in ("year", "month"):
         calls = _to_months(finer, coarser)
+        calls += ", or take months, seasons or years that are complete with .regr.aggregate()"
     elif coarser.period == "day":
         calls = _to_days(finer, coarser)
     else:
