@@ -160,7 +160,7 @@ def _area_mean(source: Source, request: Request) -> xr.DataArray:
 def _named(sources: Sequence[Source | str], arrays: Sequence[Any]) -> Any:
     found: dict[Hashable, Any] = {}
     for source, x in zip(sources, arrays, strict=True):
-        label = name = x if isinstance(x, str) else x.name
+        label = name = x.name if isinstance(source, Source) else x
         if label in found and isinstance(source, Source):
             label = f"{Path(source.files[0]).stem}_{name}"
         if label in found:

@@ -21,9 +21,11 @@ class Reference(str):
 class Value(click.ParamType):
     name = "value"
 
-    def __init__(self, forms: Collection[str], words: Sequence[str]) -> None:
+    def __init__(self, forms: Collection[str], words: Sequence[str | bool]) -> None:
         self._forms = {*forms}
-        self._words: dict[str, Any] = {word: word for word in words}
+        self._words: dict[str, Any] = {
+            word if isinstance(word, str) else str(word).lower(): word for word in words
+        }
         self._words |= _TRUTHS if "flag" in forms else {"...": ...} if "all" in forms else {}
         #: Several files come as the option repeated, since a path may hold a comma.
         self.repeats = {"data", "list"} <= self._forms and "number" not in forms
@@ -47,7 +49,7 @@ class Value(click.ParamType):
 
     def _read(self, text: str) -> Any:
         if self.repeats:
-            return Reference(text)
+            return self._words.get(text, Reference(text))
         items = text.split(",")
         if "dict" in self._forms and all(re.fullmatch(r"[^=/]+=[^=/]+", item) for item in items):
             named = dict(item.split("=") for item in items)

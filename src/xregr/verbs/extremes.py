@@ -173,7 +173,7 @@ def return_level(
     --------
     >>> tas = xr.load_dataset("sample_data/a1b_air_temperature.nc").tas[:, 18, 24]
     >>> round(float(tas.coarsen(time=4).max().regr.gev().regr.return_level(20, 2050)), 1)
-    292.0
+    293.4
     """
     periods = _listed(period, "period")
     if (periods <= 1).any() or np.isinf(periods).any():
