@@ -1,0 +1,164 @@
+"""One break at an unknown time, and a test that allows for the search. See docs/changes.md."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import special
+
+from xregr.stats.core.estimate import Estimate
+from xregr.stats.core.fitting import solving_sweep
+from xregr.stats.core.inference import both_tails
+from xregr.stats.core.least_squares import Solution
+from xregr.stats.core.model import Model, groups_of
+from xregr.stats.core.moments import subtract
+from xregr.stats.core.statistic import Array, Output, Reduction, Tile, swept
+from xregr.stats.errors.method import Errors
+from xregr.stats.models.ranks import Ranker, on_whole_series, series_of, with_series
+
+_OUTPUTS = ("change", "statistic", "pvalue", "n", "n_eff", "dof")
+_NODES, _NODE_WEIGHTS = np.polynomial.legendre.leggauss(4)
+
+
+@dataclass(frozen=True)
+class Changepoint:
+    """The model is that of a trend: its predictor is time."""
+
+    model: Model
+    errors: Errors
+    #: Whether the slope changes, as opposed to the mean.
+    bend: bool
+    method: str
+    #: The samples' labels, and then the label that stands for none.
+    labels: Array
+
+    def reduction(self) -> Reduction:
+        found = on_whole_series(self._compute, _OUTPUTS)
+        outputs = {"when": Output(dtype=self.labels.dtype), **found.outputs}
+        # Several fits of each tile cost too much in calls unless it is large.
+        return replace(found, sweeps=[replace(*found.sweeps, tile_size=2**20)], outputs=outputs)
+
+    @property
+    def _unbroken(self) -> Model:
+        given = self.model.regressors if self.bend else self.model.given
+        return replace(self.model, predictors=(), given=given)
+
+    def _compute(self, tile: Tile) -> dict[str, Array]:
+        from xregr.stats.kernels import splits
+
+        times = np.array(tile.column(self.model.predictors[0]))
+        unbroken = swept([solving_sweep(self._unbroken)], tile)
+        if self.method == "pettitt" and len(unbroken.model.variables) + self.model.groups == 1:
+            residuals = series_of(tile, "y")  # The same order, and narrow values sort faster.
+        else:
+            residuals = unbroken.residuals(tile, np.empty(tile.shape[::-1]).T).T
+        kind = splits.BEND if self.bend else splits.STEP
+        if self.method == "pettitt":
+            ranker = Ranker([residuals])
+            residuals, kind = ranker.centred(ranker.rank(residuals)), splits.UNSCALED
+        rows, gains = _search(kind, tile, unbroken, residuals, times)
+
+        model = replace(self._unbroken, predictors=("break",))
+        tile = tile.replacing({"break": self._term(times, rows, unbroken)})
+        if self.method == "pettitt":
+            solution = swept([solving_sweep(model)], tile)
+            ranked = swept(self.errors.sweeps(model), with_series(tile, {"y": residuals}))
+            results = self._pettitt(ranked, gains)
+        else:
+            estimate = swept(self.errors.sweeps(model), tile)
+            solution, results = estimate.solution, self._least_squares(estimate)
+        found = solution.valid & (rows >= 0) & (unbroken.rss > 0)
+        results["change"] = solution.slopes[-1]
+        results = {name: np.where(found, values, np.nan) for name, values in results.items()}
+        return results | {"when": self.labels[np.where(found, rows, -1)], "n": unbroken.n}
+
+    def _term(self, times: Array, rows: Array, unbroken: Solution) -> Array:
+        """(sample, cell): what the break adds to the model."""
+        knots = times[rows]
+        if not self.bend:
+            return times[:, None] >= knots
+        # Either side bends a line alike, and the shorter is the less like the line.
+        term = times[:, None] - knots
+        term *= np.where(knots < unbroken.anchor[-1], -1.0, 1.0)
+        return np.maximum(term, 0, out=term)
+
+    def _least_squares(self, estimate: Estimate) -> dict[str, Array]:
+        solution, (inflation, counts) = estimate.solution, _worth(estimate)
+        statistic = solution.slopes[-1] / np.sqrt(estimate.covariance[-1, -1])
+        size, searched = np.abs(statistic), _bend_searched if self.bend else _step_searched
+        pvalue = searched(size, counts["dof"], solution.n)
+        if self.errors.cautious:
+            classical = searched(size * np.sqrt(inflation), solution.dof, solution.n)
+            pvalue = self.errors.at_least(pvalue, classical)
+        if self.method == "snht":
+            statistic = (solution.dof + 1) * (1 - solution.rss / solution.total)
+        return {"statistic": statistic, "pvalue": pvalue, **counts}
+
+    def _pettitt(self, ranked: Estimate, gains: Array) -> dict[str, Array]:
+        """The ranks' running sum is nearly a Brownian bridge. Their own squares allow for ties."""
+        solution, (inflation, counts) = ranked.solution, _worth(ranked)
+        height = gains / solution.about_mean * (solution.n - 1) / solution.n
+        exponent = 2 * height
+        if self.errors.classical:
+            counts["dof"] = np.full(len(gains), np.inf)
+        else:
+            exponent = counts["dof"] / 2 * np.log1p(4 * height / inflation / counts["dof"])
+        pvalue = np.minimum(2 * np.exp(-exponent), 1)
+        return {"statistic": 2 * np.sqrt(gains), "pvalue": pvalue, **counts}
+
+
+def _worth(estimate: Estimate) -> tuple[Array, dict[str, Array]]:
+    """How many times the change's variance is the classical one, and what its test rests on."""
+    solution, change = estimate.solution, np.eye(len(estimate.dof))[-1:, :, None]
+    (variance,), _ = estimate.variance_of(change)
+    classical = solution.inverse[-1, -1] * solution.variance
+    n_eff = estimate.n_eff(change, variance[None])[0]
+    inflation = np.where(variance == classical, 1, variance / classical)
+    return inflation, {"n_eff": n_eff, "dof": estimate.dof[-1]}
+
+
+def _search(
+    kind: int, tile: Tile, fit: Solution, residuals: Array, times: Array
+) -> tuple[Array, Array]:
+    from xregr.stats.kernels.splits import best_splits
+
+    (samples, cells), cycle, waves = tile.shape, fit.cycle, fit.model.harmonics
+    columns = np.empty((cells, len(waves) + len(fit.pivots), samples))
+    for k in range(len(waves)):
+        subtract(tile, waves[: k + 1], cycle.harmonic_removal(k), columns[:, k].T)
+    for k in range(len(fit.pivots)):
+        fit.remainder(tile, k, after=k, out=columns[:, len(waves) + k].T)
+    by_group = np.broadcast_to(fit.pivots[:, None], (len(fit.pivots), *cycle.weights.shape))
+    pivots = np.concatenate([1 / cycle.weights[None], cycle.pivots, by_group])
+    weights = series_of(tile, "weights") if "weights" in tile.arrays else np.ones((1, samples))
+    rows, gains = np.empty(cells, np.int64), np.empty(cells)
+    best_splits(
+        kind, residuals, weights, times, np.argsort(times).astype(np.uint64),
+        groups_of(tile).astype(np.uint64), columns, np.moveaxis(pivots, -1, 0).copy(), 
+        1 + len(waves), rows, gains,
+    )  # fmt: skip
+    return rows, gains
+
+
+def _step_searched(t: Array, dof: Array, n: Array) -> Array:
+    """The chance of so large a t at any of n - 1 steps, after James, James and Siegmund (1987)."""
+    level = np.clip(t, 1, 1e150)
+    density = np.exp(-(dof + 1) / 2 * np.log1p(level**2 / dof) - special.betaln(dof / 2, 0.5))
+    # Over the log-odds of the share of the samples that lies before the step.
+    reach = np.log(n - 1)
+    half = np.sqrt((dof + 1) / (1 + dof / level**2) / n) * np.cosh(np.outer(_NODES + 1, reach / 4))
+    below, height = special.ndtr(half), np.exp(-(half**2) / 2) / np.sqrt(2 * np.pi)
+    # What a walk in whole steps keeps of a continuous one's crossings.
+    kept = (below - 0.5) / half / (half * below + height)
+    return _anywhere(t, dof, level * density / np.sqrt(dof) * reach * (_NODE_WEIGHTS @ kept))
+
+
+def _bend_searched(t: Array, dof: Array, n: Array) -> Array:
+    """The same for a bend, by Hotelling's (1939) tube about the curve that the bends trace."""
+    length = np.sqrt(3) * np.log(np.maximum(n / 2, 1))
+    return _anywhere(t, dof, length / np.pi * (1 + t**2 / dof) ** ((1 - dof) / 2))
+
+
+def _anywhere(t: Array, dof: Array, crossings: Array) -> Array:
+    """From the expected number of times that the statistic rises through t."""
+    at_first = both_tails(t, dof)
+    return np.where(np.isinf(t), at_first, at_first - (1 - at_first) * np.expm1(-crossings))

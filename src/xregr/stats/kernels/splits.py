@@ -1,0 +1,87 @@
+"""The search for the one break that most improves a fit."""
+
+import numpy as np
+
+from xregr.stats.core.statistic import Array
+from xregr.stats.kernels.jit import inlined, kernel
+
+#: What a break adds: a step, a bend, or a step whose gain is not scaled by its size.
+STEP, BEND, UNSCALED = range(3)
+#: The share of a break's squares below which what the fit leaves of them is rounding error.
+_LEFT_BY_ROUNDING = 1e-9
+
+
+@kernel
+def best_splits(
+    kind: int,
+    residuals: Array,
+    weights: Array,
+    times: Array,
+    order: Array,
+    groups: Array,
+    columns: Array,
+    pivots: Array,
+    grouped: int,
+    rows: Array,
+    gains: Array,
+) -> None:
+    """Find the row that starts the later part, or -1, and the sum of squares that it gains.
+
+    `residuals` are (cell, sample), and `weights` may have one row for all cells. The fit's
+    orthogonal `columns` are (cell, column, sample), and `pivots` (cell, column, group) are one
+    over their squares. The first column is 1 and is left out of `columns`. The first `grouped`
+    are fitted within each group. Running sums start from the nearer end, to keep their digits.
+    """
+    held = np.empty(len(order), np.uint64)
+    sums = np.empty((2, *pivots.shape[1:]))
+    # A level alone takes what the plain sums tell, which is quicker.
+    level_alone = pivots.shape[1] * pivots.shape[2] == 1 and kind != BEND
+    for cell in range(len(residuals)):
+        e, w = residuals[cell], weights[cell if len(weights) > 1 else 0]
+        count, level_pivot = 0, pivots[cell, 0, 0]
+        for i in order:
+            held[np.uint64(count)] = i
+            count += (e[i] == e[i]) & (w[i] > 0)
+        found, best = -1, 0.0
+        for backwards in range(2 if count > 1 else 0):
+            sums[:] = 0
+            start = times[held[(count - 1) * backwards]]
+            # Of the samples passed: the products of 1, t and e, and those that the fit takes.
+            ones = ts = squares = errors = moment = took_ones = took_ts = took_squares = 0.0
+            for k in range(count // 2):
+                own, following = (count - 1 - k, count - 2 - k) if backwards else (k, k + 1)
+                i = held[np.uint64(own)]
+                t, weight = times[i] - start, w[i]
+                ones, errors = ones + weight, errors + weight * e[i]
+                if level_alone:
+                    took_ones = level_pivot * ones * ones
+                for j in range(0 if level_alone else pivots.shape[1]):
+                    group = groups[i] if j < grouped else np.uint64(0)
+                    part = weight * columns[cell, j - 1, i] if j else weight
+                    a, b, pivot = sums[0, j, group], sums[1, j, group], pivots[cell, j, group]
+                    took_ones += pivot * part * (2 * a + part)
+                    sums[0, j, group] = a + part
+                    if kind == BEND:
+                        took_ts += pivot * part * (b + t * (a + part))
+                        took_squares += pivot * part * t * (2 * b + part * t)
+                        sums[1, j, group] = b + part * t
+                if kind == BEND:
+                    ts, squares = ts + weight * t, squares + weight * t * t
+                    moment += weight * e[i] * t
+                    place, knot = following, times[held[np.uint64(following)]] - start
+                    whole = _about(knot, ones, ts, squares)
+                    left = whole - _about(knot, took_ones, took_ts, took_squares)
+                    score = moment - knot * errors
+                else:
+                    place, whole, score = max(own, following), ones, errors
+                    left = ones - took_ones if kind == STEP else 1.0
+                if score * score >= best * left and left > _LEFT_BY_ROUNDING * whole:
+                    gain = score * score / left
+                    if gain > best or (gain == best and place < found):
+                        found, best = place, gain
+        rows[cell], gains[cell] = np.int64(held[found]) if found >= 0 else -1, best
+
+
+@inlined
+def _about(knot: float, ones: float, ts: float, squares: float) -> float:
+    return squares - knot * (2 * ts - knot * ones)
