@@ -67,7 +67,7 @@ def test_weights_without_a_time(data, files, tmp_path):
     (pattern := data[5].drop_vars("time")).to_netcdf(tmp_path / "x.nc")
     flags = ["--on", tmp_path / "x.nc", "--dim", "lat,lon", "--weights", tmp_path / "w.nc"]
     saved = result_of("corr", *files, *flags, folder=tmp_path)
-    assert_allclose(saved.tas_r, xr.corr(data, pattern, ["lat", "lon"], weights), atol=1e-3)
+    assert_allclose(saved.tas_rvalue, xr.corr(data, pattern, ["lat", "lon"], weights), atol=1e-3)
 
 
 def test_a_verb_that_needs_whole_series_gets_them(data, files, tmp_path, monkeypatch):
