@@ -153,3 +153,147 @@ def test_the_error_lists_each_position_name_and_first_value(read, column):
 def test_refusals(read, text, message):
     with pytest.raises(ValueError, match=message):
         read(text)
+
+
+@pytest.mark.parametrize("separator", [",", " ", ";"])
+@pytest.mark.parametrize("marked", range(3))
+@pytest.mark.parametrize("header", ["Year Val / ", ""])
+def test_a_mark_before_a_year_loses_no_row(read, header, marked, separator):
+    def table(mark):
+        rows = (f"{mark * (i == marked)}{2000 + i} {i}.5" for i in range(3))
+        lines = f"{header}{' / '.join(rows)}".split(" / ")
+        return " / ".join(line.replace(" ", separator) for line in lines)
+
+    assert_array_equal(read(table("*") + " / * 2002 is provisional"), [0.5, 1.5, 2.5])
+    for mark in ("~", "c."):
+        with pytest.raises(ValueError, match=f"line {marked + 1 + bool(header)}"):
+            read(table(mark))
+
+
+def long_form(heading, label, times, month="{0.month}"):
+    rows = [f"{label(time)},{month.format(time)},{time.month}" for time in times]
+    return " / ".join([f"{heading},Month,Flow", *rows])
+
+
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize("month", ["{0.month}", "{0:%b}"])
+@pytest.mark.parametrize(
+    ("heading", "label"),
+    [
+        ("Water Year", lambda t: t.year + (t.month > 9)),
+        ("WY", lambda t: t.year + (t.month > 9)),
+        ("Start year", lambda t: t.year - (t.month < 7)),
+        ("Year", lambda t: f"{t.year - (t.month < 7)}-{(t.year + (t.month >= 7)) % 100:02}"),
+        ("Year", lambda t: t.year),
+    ],
+)
+def test_months_in_rows_under_years_that_cross_new_year(read, heading, label, month, order):
+    times = dates(26, start="2000-11")
+    index = read(long_form(heading, label, times[::order], month))
+    assert_array_equal(index.time, times)
+    assert_array_equal(index, times.month)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Year,Month,Flow / 2001,Nov,1 / 2001,Dec,2 / 2001,Jan,3",
+        "2001 11 1.5 / 2001 12 2.5 / 2001 1 3.5",
+        "Year,Season,v / 2000,MAM,1 / 2000,JJA,2 / 2000,SON,3 / 2000,DJF,4",
+        "WY,Month,Flow / 2001,1,1 / 2001,2,2 / 2001,10,3",
+        "Start year,Month,Flow / 2001,1,1 / 2002,1,2 / 2001,10,3 / 2002,10,4",
+    ],
+)
+def test_months_that_wrap_under_a_doubtful_year_are_refused(read, text):
+    with pytest.raises(ValueError, match="'Start year' or 'End year'"):
+        read(text)
+
+
+@pytest.mark.parametrize("years", [2, 3])
+def test_quarters_need_a_heading(read, years):
+    rows = " / ".join(f"{1979 + i // 4} {i % 4 + 1} {i}.5" for i in range(4 * years))
+    with pytest.raises(ValueError, match="Year Quarter Value"):
+        read(rows)
+    index = read(f"Year Quarter Value / {rows}")
+    assert xregr.corr(index, series(index.values, dates(4 * years, "QS", start="1979"))) > 0.999
+    assert_array_equal(index.time.dt.month, [2, 5, 8, 11] * years)
+    assert_array_equal(read(f"Year Month Value / {rows}").time.dt.month, [1, 2, 3, 4] * years)
+
+
+@pytest.mark.parametrize(
+    ("text", "column", "minute"),
+    [
+        ("Year,Month,Day,Hour,T / 2020,1,1,0,3.2 / 2020,1,1,1,3.4", None, 0),
+        ("Date,Hour,T / 2020-01-01,0,3.2 / 2020-01-01,1,3.4", None, 0),
+        (
+            "#YY  MM DD hh mm WSPD GST / #yr  mo dy hr mn m/s m/s / "
+            "2020 01 01 00 50 3.2 MM / 2020 01 01 01 50 3.4 5.0",
+            "WSPD",
+            50,
+        ),
+    ],
+)
+def test_hours_and_minutes_in_columns(read, text, column, minute):
+    index = read(text, column)
+    assert_array_equal(index.time, dates(2, "h", start=f"2020-01-01 00:{minute:02}"))
+    assert_array_equal(index, [3.2, 3.4])
+
+
+def test_a_year_without_its_century_is_refused(read):
+    with pytest.raises(ValueError, match="century"):
+        read("YY MM DD hh WSPD / 98 01 01 00 3.2 / 98 01 01 01 3.4")
+
+
+@pytest.mark.parametrize("letters", [1, 3])
+def test_two_months_stand_at_the_later_one(read, letters):
+    pairs = (NAMES[i - 1][:letters] + NAMES[i][:letters] for i in range(12))
+    index = read(f"YEAR {' '.join(pairs).upper()} / 1979 {TWELVE}")
+    assert_array_equal(index.time, dates(12, start="1979"))
+    assert_array_equal(index, range(12))
+
+
+@pytest.mark.parametrize(
+    ("text", "times"),
+    [
+        ("Season,Snow / 2000-01,4 / 2001-02,5", [2001, 2002]),
+        ("Winter Snow / 1998/99 4 / 1999/2000 5", [1999, 2000]),
+        ("Flow,Water Year / 4,2001 / 5,2002", [2001, 2002]),
+        ("Flow,Month,Water Year / 4,Oct,2001 / 5,Jan,2001", ["2000-10", "2001-01"]),
+        ("Month,WY / 2000-01,4 / 2000-02,5", ["2000-01", "2000-02"]),
+        ("Wert;Tag;Station / 4;2022-12-30;25 / 5;2022-12-31;25", ["2022-12-30", "2022-12-31"]),
+        ("Code;Station;Zeitstempel;Wert / T2M;2564;2022-12-30;4", ["2022-12-30"]),
+        ("Week SST / 03JAN1990 4 / 10JAN1990 5", ["1990-01-03", "1990-01-10"]),
+    ],
+)
+def test_other_forms_of_the_time(read, text, times):
+    index = read(text)
+    assert_array_equal(index.time, np.array(times, "M8[s]" if isinstance(times[0], str) else int))
+    assert_array_equal(index, [4, 5][: len(times)])
+
+
+@pytest.mark.parametrize(("column", "year", "value"), [("Oct", 2000, 0), ("Jan", 2001, 3)])
+def test_one_month_of_a_water_year_is_in_its_calendar_year(read, column, year, value):
+    index = read(f"WY {months_from(10)} / 2001 {TWELVE}", column)
+    assert (index.time.item(), index.item()) == (year, value)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("Jahr;Monat;Wert / 2001;1;1.5 / 2001;2;2.5", "head the columns .* Year, Month"),
+        ("WY,Month,Flow / 2001,Okt,1 / 2001,Jan,2", "line 2: '2001 Okt' is not a year and month"),
+        (f"Year 1 2 3 4 5 6 7 8 9 10 11 12 / 2001 {TWELVE}", "head them Jan to Dec"),
+    ],
+)
+def test_unknown_words_get_the_fix_that_works(read, text, message):
+    with pytest.raises(ValueError, match=message):
+        read(text)
+
+
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize(("years", "months"), [([2000], [1, 2]), ([2000, 2001], [1, 12])])
+def test_a_few_months_of_calendar_years_cross_nothing(read, years, months, order):
+    rows = [f"{y},{m},{d},{m}" for y in years for m in months for d in (1, 2)]
+    index = read(" / ".join(["Year,Month,Day,v", *rows[::order]]))
+    assert_array_equal(index.time.dt.year, np.repeat(years, 4))
+    assert_array_equal(index.time.dt.month, index)

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import xarray as xr
 
-from xregr.io.tables.headings import month_columns, time_kind
+from xregr.io.tables.headings import month_columns, names_a_station, time_kind
 from xregr.io.tables.table import Cell, Table, find_table
 from xregr.io.tables.times import month_grid, time_axis, time_order, time_parts
 from xregr.io.tables.values import read_values
@@ -86,7 +86,12 @@ def _series(
         return "", *month_grid(table)
     parts = time_parts(table)
     time, stamps = time_axis(table, parts)
+    time_order(time, stamps)  # No choice of a column would mend the times.
     position = _choose(table, column, list(parts.values()))
+    if position in (months := month_columns(table.header)):
+        # October of the water year 2001 is in 2000.
+        dates = month_grid(table)[0].reshape(12, -1)[months.index(position)]
+        time = dates.astype("datetime64[Y]").astype(np.int64) + 1970
     return table.header[position], time, stamps, table.column(position)
 
 
@@ -107,18 +112,17 @@ def _choose(table: Table, column: str | int | None, times: list[int]) -> int:
     if len(found) == 1:
         return found[0]
     listed = ", ".join(_described(table, position) for position in numeric)
-    bare_months = len(header) > 13 and not any(header[1:])
-    advice = " If twelve of them are months, head them Jan to Dec." if bare_months else ""
+    unnamed_months = len(numeric) >= 12 and not month_columns(header)
+    advice = " If twelve of them are months, head them Jan to Dec." if unnamed_months else ""
     raise ValueError(f"{problem}. Pass column= with a position or a name: {listed}.{advice}")
 
 
 def _only_describes(table: Table, position: int, first_time: int) -> bool:
     """Other forms of the time, the row numbers that pandas and R write, and a station's number."""
-    constant = len(table.rows) > 1 and len({cell.text for cell in table.column(position)}) == 1
-    numbering = position == 0 and not table.header[0]
-    return (
-        bool(time_kind(table.header[position])) or numbering or (constant and position < first_time)
-    )
+    heading, constant = table.header[position], len({c.text for c in table.column(position)}) == 1
+    in_front = len(table.rows) > 1 and position < first_time
+    station = constant and (in_front or names_a_station(heading))
+    return bool(time_kind(heading)) or (position == 0 and not heading) or station
 
 
 def _described(table: Table, position: int) -> str:

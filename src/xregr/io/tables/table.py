@@ -25,6 +25,10 @@ _CODE = re.compile(r"-\d+\.?\d*|9{2,}\.?[90]*")
 _NUMERAL = re.compile(r"[-+]?[.,]?\d[\d.,]*(e[-+]?\d+)?", re.IGNORECASE)
 #: A number with the mark of a footnote.
 _FLAGGED = re.compile(r"^([-+]?[\d.,]*\d)\s?[*#†‡]+$")
+#: A footnote's mark before the time of a row of numbers.
+_LEADING_MARK = re.compile(r'^(\s*"?)[*†‡]+ ?(?=\d{4}[-/.\d]*"?[\s,;|]+"?[-+.]?\d)')
+#: A time with something before it, as in "c.2000" or "(2003)".
+_PREFIXED = re.compile(r"(?=\D)\W*[a-z]{0,2}\W*\d{4}[-/.\d]*\W*", re.IGNORECASE)
 #: A word or a mark that is neither a value nor a missing one.
 _NOTE = re.compile(r"(?!(nan?|n/a|null|none|missing|m)$)[(\[]?[^\W\d]\D*|\*|", re.IGNORECASE)
 _STAMP = re.compile(rf"(\d|[-+/.,: TZ]|e\+|{'|'.join(MONTHS)})+", re.IGNORECASE)
@@ -65,7 +69,8 @@ class Table:
 def find_table(text: str) -> Table:
     lines = text.replace("\N{MINUS SIGN}", "-").split("\n")
     separator = _separator(lines)
-    rows, comments = _split(lines, separator)
+    rows, comments = _split([_LEADING_MARK.sub(r"\1", line) for line in lines], separator)
+    every_row = rows
     header, rows = _named_header(rows, separator) or _other_header(rows, comments)
     rows, missing_code = _cut_psl_footer(rows)
     key = next(iter(time_columns(header).values()), None)
@@ -76,6 +81,7 @@ def find_table(text: str) -> Table:
             "no table found. Each row needs a date or year and a value, with the time in the "
             "first column or under a heading such as 'date' or 'year'."
         )
+    _require_no_lost_row(every_row, rows[0], rows[records[-1]], key)
     # GISS repeats its header every twenty years.
     rows = [row for row in rows[: records[-1] + 1] if row.texts != header]
     needed = max((i for i, heading in enumerate(header, 1) if heading), default=0)
@@ -84,6 +90,17 @@ def find_table(text: str) -> Table:
         needed = len(_without_note(rows[0].texts)) if separator is None else 0
         needed = 13 if month_columns(header) else needed
     return Table(header, _fitted(rows, header, needed), missing_code, key)
+
+
+def _require_no_lost_row(rows: list[Row], first: Row, last: Row, key: int) -> None:
+    """A first or last row whose time is unreadable would pass for a title or a footer."""
+    above, below = rows[: rows.index(first)][-1:], rows[rows.index(last) + 1 :][:1]
+    for row in (row for row in above + below if len(row.texts) == len(first.texts) > key):
+        numbers = any(map(_NUMERAL.fullmatch, row.texts))
+        if numbers and _PREFIXED.fullmatch(row.texts[key]):
+            raise Cell(row.line, row.texts[key]).error(
+                "is not a year or a date. Correct the row, or start it with # to skip it."
+            )
 
 
 def _separator(lines: list[str]) -> str | None:
@@ -153,6 +170,13 @@ def _other_header(rows: list[Row], comments: list[Row]) -> tuple[list[str], list
         # A comment may be a title, so it has to name a time column to pass for the header.
         named = [row for row in comments if row.line < body[0].line and time_columns(row.texts)]
         named += [row for row in comments if row.line < body[0].line and month_columns(row.texts)]
+        # NDBC follows the names with their units: "#YY MM DD", then "#yr mo dy".
+        kinds = {row.line: (time_columns(row.texts), len(row.texts)) for row in named}
+        named = [
+            row
+            for row in named
+            if len(kinds[row.line][0]) < 2 or kinds.get(row.line - 1) != kinds[row.line]
+        ]
         for row in sorted(rows[:start][-1:] + named, reverse=True):
             if _heads(row.texts, body[0].texts):
                 return row.texts, body
@@ -240,9 +264,21 @@ def _implied_header(rows: list[Row]) -> list[str]:
         if width <= len(longer) or not (counts and (padded or _repeats(rows, range(len(names))))):
             break
         names = longer
+    if names == ["year", "month"]:
+        _require_months(rows)
     if names == ["time"] and len(_without_note(rows[0].texts)) <= 13 == min(width, 13):
         return ["year", *MONTH_NAMES.split()]
     return names + [""] * (width - len(names))
+
+
+def _require_months(rows: list[Row]) -> None:
+    counts = {"".join(row.texts[1:2]).removesuffix(".0") for row in rows}
+    most, years = len(counts), {row.texts[0] for row in rows}
+    if counts == set("123456"[:most]) and most in (2, 3, 4, 6) and len(years) > 1:
+        raise ValueError(
+            f"the second column counts from 1 to {most}, and may be months or longer parts of the "
+            "year. Head the columns, as in 'Year Month Value' or 'Year Quarter Value'."
+        )
 
 
 def _repeats(rows: list[Row], positions: Sequence[int]) -> bool:

@@ -6,23 +6,41 @@ import re
 import numpy as np
 import pandas as pd
 
-from xregr.io.tables.headings import MONTHS, SEASONS, month_columns, time_columns, word
+from xregr.io.tables.headings import (
+    MONTHS,
+    SEASONS,
+    clock_columns,
+    month_columns,
+    time_columns,
+    word,
+)
 from xregr.io.tables.table import Cell, Table
+from xregr.io.tables.years import calendar_years, first_year, names_two_years
 
 _YEAR_LAST = re.compile(r"(\d\d?)[-/.](\d\d?)[-/.](\d{4})(.*)")
 _COMPACT = re.compile(r"(\d{4})(\d\d)(\d\d)?")
 _YEAR = re.compile(r"\d{1,4}([.,]\d*)?|\d\.\d+e\+0?[0-3]", re.IGNORECASE)
 _DATE = re.compile(
-    r"\d{4}[-/]\d.*|\d{4}\.\d+\.\d.*|\d\d?[-/.]\d{4}|(?=.*[a-z]{3}).*\b\d{4}\b.*", re.IGNORECASE
+    r"\d{4}[-/]\d.*|\d{4}\.\d+\.\d.*|\d\d?[-/.]\d{4}|(?=.*[a-z]{3}).*(\b|(?<=[a-z]{3}))\d{4}\b.*",
+    re.IGNORECASE,
 )
-_TWO_YEARS = re.compile(r"(\d{4}) ?[-/\u2013] ?(\d\d|\d{4})")
 _DAY_OF_YEAR = re.compile("doy|dayofyear|dayno|daynum(ber)?|[jy]day|julian(day)?")
 _MONTH_OF = MONTHS | SEASONS
+#: The unit and the greatest count. Some tables number a day's hours from 1.
+_CLOCK = {"hour": ("h", 24), "minute": ("m", 59)}
 _WRITE_ISO = "Write dates as YYYY-MM-DD."
 
 
 def time_parts(table: Table) -> dict[str, int]:
     """The columns that together give each row's time, and what each holds."""
+    parts = _date_parts(table)
+    daily = not parts.keys().isdisjoint(("date", "day", "day of the year"))
+    # With one row a day, an hour is something observed, such as that of the highest tide.
+    clock = clock_columns(table.header) if daily and table.repeats(*parts.values()) else {}
+    return parts | clock
+
+
+def _date_parts(table: Table) -> dict[str, int]:
     named = time_columns(table.header)
     if "year" not in named:
         return dict([next(iter(named.items()), ("time", table.key))])
@@ -43,6 +61,8 @@ def time_parts(table: Table) -> dict[str, int]:
     for position, heading in enumerate(table.header):
         if first[position].lower() in SEASONS and (several or word(heading).startswith("seas")):
             return parts | {"month": position}
+        if several and word(heading) in ("quarter", "qtr"):
+            return parts | {"quarter": position}
         if several and (position == named.get("day") or _DAY_OF_YEAR.fullmatch(word(heading))):
             return parts | {"day of the year": position}
     return parts
@@ -50,15 +70,44 @@ def time_parts(table: Table) -> dict[str, int]:
 
 def time_axis(table: Table, parts: dict[str, int]) -> tuple[np.ndarray, list[Cell]]:
     """Return each row's time, and the text that it came from."""
+    dated = {kind: position for kind, position in parts.items() if kind not in _CLOCK}
+    time, stamps = _date_axis(table, dated)
+    for kind in parts.keys() - dated.keys():
+        unit, most = _CLOCK[kind]
+        counts = [_count(cell, kind, range(most + 1)) for cell in table.column(parts[kind])]
+        time = time + np.array(counts, f"timedelta64[{unit}]")
+    return time, stamps
+
+
+def _count(cell: Cell, kind: str, allowed: range) -> int:
+    text = re.sub(r"^[Qq]|\.0$|:00$", "", cell.text)
+    if not (text.isdecimal() and int(text) in allowed):
+        raise cell.error(f"is no {kind} from {allowed[0]} to {allowed[-1]}. Correct the row.")
+    return int(text)
+
+
+def _date_axis(table: Table, parts: dict[str, int]) -> tuple[np.ndarray, list[Cell]]:
     columns = [table.column(position) for position in parts.values()]
     stamps = columns[0]
+    if "year" in parts and word(table.header[parts["year"]]) == "yy" and len(stamps[0].text) < 3:
+        raise stamps[0].error("is a year without its century. Write all four digits.")
     if len(parts) > 1:
+        if "quarter" in parts:
+            middles = [3 * _count(cell, "quarter", range(1, 5)) - 2 for cell in columns[1]]
+            columns[1] = [
+                Cell(c.line, list(SEASONS)[m]) for c, m in zip(stamps, middles, strict=True)
+            ]
+        if "day of the year" not in parts:
+            months = [_month_number(cell) for cell in columns[1]]
+            columns[0] = calendar_years(stamps, months, table.header[parts["year"]])
         if "day" not in parts and _are_quarters(columns[1]):
             # On the first of its middle month, a season would pass for the quarter from then on.
             columns.append([Cell(cell.line, "15") for cell in stamps])
-        join = _join if "month" in parts else _join_day_of_year
+        join = _join_day_of_year if "day of the year" in parts else _join
         stamps = [join(*cells) for cells in zip(*columns, strict=True)]
         return _dates(stamps), stamps
+    if len(stamps) > 1 and all(map(names_two_years, stamps)):
+        return np.array([int(cell.text[:4]) + 1 for cell in stamps]), stamps
     # Only its heading tells an early year from a row number.
     first = stamps[0].text
     if _YEAR.fullmatch(first) and ("year" in parts or float(first.replace(",", ".")) >= 1000):
@@ -71,7 +120,7 @@ def month_grid(table: Table) -> tuple[np.ndarray, list[Cell], list[Cell]]:
     positions = month_columns(table.header)
     order = sorted(range(1, 13), key=lambda month: positions[month - 1])
     first = order[0] if order == [*range(order[0], 13), *range(1, order[0])] else 1
-    starts = [_first_year(cell, table.header[table.key], first) for cell in table.column(table.key)]
+    starts = [first_year(cell, table.header[table.key], first) for cell in table.column(table.key)]
     stamps = [
         _join(
             year._replace(text=str(int(year.text) + (month < first))), Cell(year.line, str(month))
@@ -82,23 +131,10 @@ def month_grid(table: Table) -> tuple[np.ndarray, list[Cell], list[Cell]]:
     return _dates(stamps), stamps, [cell for own in positions for cell in table.column(own)]
 
 
-def _first_year(cell: Cell, heading: str, first_month: int) -> Cell:
-    """The year in which a row of twelve months begins."""
-    both = _TWO_YEARS.fullmatch(cell.text)
-    if both and first_month > 1 and str(int(both[1]) + 1).endswith(both[2]):
-        return cell._replace(text=both[1])
-    if not (year := cell.text.removesuffix(".0")).isdecimal():
-        raise cell.error("is not a year. Correct the row, or start it with # to skip it.")
-    water = re.fullmatch(r"(water|hydro\w*)(year|yr)|wy(ear)?", word(heading))
-    # Water years that begin in autumn are named for their end. Others differ by country.
-    if (word(heading) == "endyear" and first_month > 1) or (water and first_month >= 9):
-        return cell._replace(text=str(int(year) - 1))
-    if word(heading) == "startyear" or (first_month == 1 and not water):
-        return cell._replace(text=year)
-    raise cell.error(
-        "may be the year in which its twelve months start or end. Put the months in their order "
-        "in time, and head the years 'Start year' or 'End year'."
-    )
+def _month_number(cell: Cell) -> int:
+    """0 if it is none."""
+    text = cell.text.lower().removesuffix(".0")
+    return int(text) if text.isdecimal() else _MONTH_OF.get(text, 0)
 
 
 def _are_quarters(cells: list[Cell]) -> bool:
@@ -114,7 +150,7 @@ def time_order(time: np.ndarray, stamps: list[Cell]) -> np.ndarray:
         first, second = (stamps[i] for i in order[repeats[0] :][:2])
         raise second.error(
             f"repeats the time on line {first.line}. Keep one table in the file, with one row "
-            "for each time."
+            "for each time, and head the columns that give it Date, or Year, Month, Day and Hour."
         )
     return order
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from xregr.io.tables.table import Cell
 
-_BLANK = re.compile(r"|nan?|#?n/a|null|none|missing|m|\.|\?|\*+|[-\u2013\u2014]+", re.IGNORECASE)
+_BLANK = re.compile(r"|nan?|#?n/a|null|none|missing|mm?|\.|\?|\*+|[-\u2013\u2014]+", re.IGNORECASE)
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?", re.IGNORECASE)
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 _NINES = re.compile(r"-?9{2,}(\.9+)?|-9\.9+")
