@@ -34,7 +34,7 @@ class Input:
     def of(cls, name: Hashable, data: xr.DataArray, role: str) -> "Input":
         require_numeric(data, role)
         numbers = plain_numbers(data.variable.to_base_variable())
-        values, fill = decoded(numbers)
+        values, fill = decoded(numbers, data)
         # xarray's decode_coords="all" moves these out of the attributes.
         moved = {key: numbers.encoding[key] for key in _ON_THE_GRID if key in numbers.encoding}
         return cls(name, values, moved | numbers.attrs, fill)
