@@ -6,7 +6,7 @@ import xarray as xr
 from numpy.testing import assert_allclose
 
 from tests.archives import run
-from tests.support import dates, field
+from tests.support import dates, field, series
 
 PLAIN = field(time=dates(60, calendar="noleap")).to_dataset()
 EDGES = dates(61, calendar="noleap")
@@ -67,3 +67,49 @@ def test_the_command_refuses_an_archive_that_lacks_some_bounds_that_it_needs(tmp
     outcome = run("trend", *paths, "-o", tmp_path / "out.nc")
     assert outcome.exit_code != 0
     assert "late.nc has no time bounds" in outcome.stderr
+
+
+def saved(path, freq, calendar="standard", at_end=True, rows=slice(None)):
+    """Writes 48 means with bounds, and returns them on the starts of their periods."""
+    edges = dates(49, freq, calendar=calendar)
+    plain = series(np.random.default_rng(0).standard_normal(48), edges[:-1], "v")
+    stamps = ("time", edges[1:] if at_end else edges[:-1], {"bounds": "b"})
+    model = plain.to_dataset().assign_coords(time=stamps)
+    model["b"] = ("time", "ends"), np.c_[edges[:-1], edges[1:]]
+    model.isel(time=rows).to_netcdf(path, encoding={"time": {"units": "days since 2000-01-01"}})
+    return plain
+
+
+@pytest.mark.parametrize("opening", [{}, {"chunks": {"time": 9}}, {"decode_times": False}])
+@pytest.mark.parametrize("calendar", ["standard", "noleap"])
+@pytest.mark.parametrize("freq", ["D", "MS", "YS"])
+def test_an_array_finds_its_bounds_in_its_file(tmp_path, freq, calendar, opening):
+    plain = saved(tmp_path / "a.nc", freq, calendar)
+    with xr.open_dataset(tmp_path / "a.nc", **opening) as model:
+        for part in (model.v, 2 * model.v[11:35], model[["v"]].isel(time=slice(40)).v):
+            assert_allclose(part.regr.corr(plain), 1)
+            assert_allclose(plain.regr.corr(part), 1)
+        if freq == "MS":
+            found, expected = (data[11:47].regr.trend(by="month") for data in (model.v, plain))
+            assert_allclose(found.slope, expected.slope)
+
+
+def test_equal_stamps_of_two_files_may_be_different_months(tmp_path):
+    saved(tmp_path / "ends.nc", "MS", rows=slice(3, 30))
+    saved(tmp_path / "starts.nc", "MS", at_end=False, rows=slice(4, 31))
+    ends, starts = (xr.load_dataset(tmp_path / name).v for name in ("ends.nc", "starts.nc"))
+    assert_allclose(ends.regr.corr(starts), 1)
+
+
+@pytest.mark.parametrize("freq", ["MS", "YS"])
+@pytest.mark.parametrize("at_end", [True, False])
+def test_stamps_that_the_file_cannot_place_are_refused(tmp_path, freq, at_end):
+    paths = [tmp_path / "a.nc", tmp_path / "b.nc"]
+    for path, rows in zip(paths, (slice(20), slice(20, None)), strict=True):
+        plain = saved(path, freq, at_end=at_end, rows=rows)
+    joined = xr.concat([xr.load_dataset(path).v for path in paths], "time")[5:40]
+    if not at_end:
+        assert_allclose(joined.regr.corr(plain), 1)
+        paths[0].unlink()
+    with pytest.raises(ValueError, match="lost its time bounds"):
+        joined.regr.corr(plain)

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+import xarray as xr
 from numpy.testing import assert_allclose
 
 from tests.support import dates, series
@@ -51,6 +52,7 @@ def test_no_offset_is_not_a_branch_time_of_zero():
     [
         (run().tas, run().branch_time_in_parent, "counts years"),
         (run().tas, np.float64(0), "counts years"),
+        (run().tas, 181.0, "counts years"),
         (run(parent_time_units=None), 73000.0, "no 'parent_time_units'"),
         (run(branch_time_in_child=674885.0), 73000.0, "'branch_time_in_child' is"),
     ],
@@ -63,3 +65,18 @@ def test_days_are_never_read_as_years(x, offset, message):
 
 def test_years_that_reach_the_fitted_run_are_years():
     assert_allclose(drift(start="3000-01-01").regr.predict(run().tas, offset=1200)[0], 50)
+
+
+@pytest.mark.parametrize("days", [0.0, 181.0, 73000.0])
+def test_a_variable_finds_its_branch_time_in_its_file(tmp_path, days):
+    attrs = {"branch_time_in_parent": days, "parent_time_units": "days since 1800-01-01"}
+    run("MS", **attrs).to_netcdf(tmp_path / "run.nc")
+    child = xr.load_dataset(tmp_path / "run.nc")
+    found = drift("MS", "1800-01-01").regr.predict(child.tas - 1, offset=days)
+    assert_allclose(found, round(days / 365 * 12) + np.arange(36), atol=1e-8)
+
+
+@pytest.mark.parametrize("labels", [{"name": "branch_time"}, {"attrs": {"units": "days"}}])
+def test_an_array_that_says_it_counts_days_is_refused(labels):
+    with pytest.raises(ValueError, match="counts years, but is"):
+        drift(start="1800-01-01").regr.predict(run().tas, offset=xr.DataArray(31.0, **labels))

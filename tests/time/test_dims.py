@@ -6,6 +6,7 @@ from numpy.testing import assert_allclose
 from xarray.groupers import SeasonGrouper
 
 import xregr
+from tests.archives import result_of
 from tests.core_verbs import VERBS, variables
 from tests.support import dates, field, series
 from xregr.time.decoding import decode_time, time_variable
@@ -25,6 +26,10 @@ def nemo(data, counter=None):
     return data if counter is None else data.assign_coords(time_counter=counter * np.arange(size))
 
 
+def rows(data, dim, name, labels):
+    return wrf(data).rename(Time=dim, XTIME=name).assign_coords({dim: labels})
+
+
 def undecoded(data):
     minutes = (data.time.values - np.datetime64("1999-01-01")) / np.timedelta64(1, "m")
     return wrf(data).assign_coords(XTIME=("Time", minutes, {"units": "minutes since 1999-01-01"}))
@@ -38,6 +43,9 @@ LAYOUTS = {
     "NEMO, zeros": lambda data: nemo(data, 0.0),
     "any name": lambda data: wrf(data).rename(XTIME="when"),
     "observations": lambda data: wrf(data).rename(Time="obs", XTIME="time"),
+    "numbered rows": lambda data: rows(data, "index", "time", np.arange(data.sizes["time"])),
+    "lead times": lambda data: rows(data, "step", "valid_time", (data.time - data.time[0]).values),
+    "any names": lambda data: wrf(data).rename(Time="t", XTIME="dates"),
     "year and month": lambda data: data.assign_coords(
         year=data.time.dt.year, month=data.time.dt.month
     ).drop_vars("time").set_index(time=["year", "month"]),
@@ -103,6 +111,21 @@ def test_dates_that_are_a_data_variable_count():
     for model in (undecoded(PLAIN).to_dataset().reset_coords("XTIME"), with_text):
         assert_allclose(model.regr.fit(INDEX).tas_slope, PLAIN.regr.fit(INDEX).slope)
         assert (decode_time(model)[time_variable(model)].values == PLAIN.time.values).all()
+
+
+@pytest.mark.parametrize("name", ["numbered rows", "lead times", "any names", "observations"])
+def test_the_command_reads_side_dates(tmp_path, name):
+    LAYOUTS[name](INDEX.rename("v")).to_netcdf(tmp_path / "a.nc")
+    found = result_of("trend", tmp_path / "a.nc", folder=tmp_path)
+    assert_allclose(found.v_slope, INDEX.regr.trend().slope)
+
+
+def test_a_table_from_pandas_goes_by_its_dates():
+    table = INDEX.rename("v").to_dataframe().reset_index().to_xarray()
+    assert_allclose(table.regr.trend().v_slope, INDEX.regr.trend().slope)
+    dated = table.set_coords("time").v
+    assert_allclose(dated.regr.corr(table.v[7:]), 1)
+    assert_allclose(table.v[7:].regr.corr(dated), 1)
 
 
 def test_two_side_coordinates_that_differ_are_refused():

@@ -120,7 +120,7 @@ def test_a_mean_without_attributes_is_known_by_its_file(tmp_path):
 
 def test_the_advice_on_composites_works():
     y, x = series(NOISE[:72], DEKADS[:72]), series(NOISE[:730], dates(730, "D"))
-    with pytest.raises(ValueError, match=r"Resample both .*time='MS'"):
+    with pytest.raises(ValueError, match=r"Resample both .*aggregate\('month'"):
         xregr.corr(y, x)
     assert xregr.corr_test(*(data.resample(time="MS").mean() for data in (y, x))).n == 24
 
@@ -224,8 +224,9 @@ def test_dekads_pair_however_they_are_stamped():
 @pytest.mark.parametrize("other", ["16 days from the ninth", "half months", "8 days"])
 def test_other_composites_are_refused(other):
     y, x = (series(NOISE[:150], COMPOSITES[name][:150]) for name in ("16 days", other))
-    with pytest.raises(ValueError, match="Resample"):
+    with pytest.raises(ValueError, match=r"aggregate\('month', coverage=0\)"):
         xregr.corr(y, x)
+    assert xregr.corr(*(own.regr.aggregate("month", coverage=0) for own in (y, x))).notnull()
 
 
 def test_a_daily_record_with_few_rows_is_still_daily():

@@ -116,7 +116,7 @@ def listed_steps(name: str, value: Any, most: int) -> list[int]:
     if len(steps) > most:
         raise ValueError(
             f"{name} lists more than the limit of {most:,} {name}s. Take fewer, as with a step in "
-            f"range(), or resample to longer steps."
+            f"range(), or make longer steps with .regr.aggregate('month')."
         )
     if not all(map(is_integer, steps)) or len(set(steps)) < len(steps):
         raise ValueError(

@@ -12,9 +12,13 @@ from xregr.time.axis import TimeAxis, time_axis
 from xregr.time.bounds import with_bounds
 from xregr.time.branching import branch_dates, is_branch_time
 from xregr.time.calendars import DAY, Dates
-from xregr.time.dims import time_coordinate, time_dim
+from xregr.time.dims import YEAR_UNITS, time_coordinate, time_dim
 
 _FINENESS = {"year": 0, "month": 1, "day": 2, "instant": 3}
+_OR_THE_DATE = (
+    "pass as x the Dataset that has the attribute and 'parent_time_units', or give the date: "
+    "offset='0200-01-01'."
+)
 
 
 def since_origin(origin: xr.DataArray, dim: str, x: Any, offset: Any) -> xr.DataArray:
@@ -62,14 +66,21 @@ def _require_years(given: Any, offset: float, years: Array, origin: xr.DataArray
     # Fits that do not say which years they cover may be as long as any control run.
     start = _position(origin.values.reshape(1), "year")[0]
     first, last = origin.attrs.get("first_year", start), origin.attrs.get("last_year", start + 5000)
+    miss = max(years.min() + offset - last - 1, first - years.max() - offset)
     like_days = offset >= 360 or (offset == 0 and isinstance(given, np.floating))
-    if like_days and (years.min() + offset > last + 1 or years.max() + offset < first):
+    if (like_days and miss > 0) or (offset > 0 and miss > 100):
         raise ValueError(
             f"offset={offset:g} counts years, which puts x in the year {years.min() + offset:.0f}, "
-            f"outside the fitted run. If it is a branch time in days, pass as x the Dataset that "
-            f"has the attribute and 'parent_time_units', or give the date: offset='0200-01-01'. "
-            f"To extrapolate, move x's own dates."
+            f"outside the fitted run. If it is a branch time in days, {_OR_THE_DATE} To "
+            f"extrapolate, move x's own dates."
         )
+    if isinstance(given, xr.DataArray):
+        units = str(given.attrs.get("units", "")).lower()
+        if units not in YEAR_UNITS and (units or "branch_time" in str(given.name)):
+            raise ValueError(
+                f"offset counts years, but is {units or given.name!r}. For a branch time, "
+                f"{_OR_THE_DATE}"
+            )
 
 
 def _one_offset(offset: Any) -> Any:

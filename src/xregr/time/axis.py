@@ -133,7 +133,8 @@ class TimeAxis:
         self.require_spacing(option)
         if not self.regular:
             raise ValueError(
-                f"{option} counts steps, but {self.dim!r} is irregular. Resample it first."
+                f"{option} counts steps, but {self.dim!r} is irregular. Resample it first, "
+                f"as in .regr.aggregate('month', coverage=0)."
             )
 
     @cached_property

@@ -1,6 +1,7 @@
 """Where a model run branched from its parent, as CMIP's attributes say."""
 
 import re
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from xregr.stats.core.statistic import Array
 from xregr.time.axis import TimeAxis
 from xregr.time.calendars import Dates
 from xregr.time.dims import time_coordinate
+from xregr.time.sources import look_up
 from xregr.time.units import TimeUnits
 
 _GIVE_THE_DATE = "Give the fitted run's date at which x begins, as in offset='0200-01-01'."
@@ -21,7 +23,7 @@ def is_branch_time(run: Any, offset: Any) -> bool:
     """Whether the offset is the run's own attribute. The default of a plain 0 is no offset."""
     if type(offset) is int and not offset:
         return False
-    stated = _stated(run)
+    stated = _stated(_attrs(run))
     return stated is not None and stated == _number(offset)
 
 
@@ -29,22 +31,23 @@ def branch_dates(
     run: xr.DataArray | xr.Dataset, axis: TimeAxis, like: Array
 ) -> tuple[Array, Array]:
     """The moment of the branch on the parent's clock, whose dates are `like` so, and on its own."""
+    attrs = _attrs(run)
     name = time_coordinate(run, axis.dim) if axis.dim in run.dims else None
     own = {} if name is None else {**run[name].encoding, **run[name].attrs}
     calendars = [getattr(np.ravel(dates)[0], "calendar", None) for dates in (axis.labels, like)]
     calendar = own.get("calendar") or calendars[0] or calendars[1] or "standard"
     # A parent on another calendar has that in brackets after its units.
-    text, *bracketed = re.split(r"[(\[](\w+)[)\]]", str(run.attrs.get("parent_time_units", "")))
+    text, *bracketed = re.split(r"[(\[](\w+)[)\]]", str(attrs.get("parent_time_units", "")))
     units = TimeUnits.of({"units": text, "calendar": bracketed[0] if bracketed else calendar})
     if units is None:
         raise ValueError(
             f"offset is the run's branch time, but no 'parent_time_units' say what it counts. "
             f"{_GIVE_THE_DATE}"
         )
-    in_parent = units.dates(np.array([_stated(run)]))
+    in_parent = units.dates(np.array([_stated(attrs)]))
 
     child_units = TimeUnits.of({"calendar": calendar, **own})
-    child_time = _number(run.attrs.get("branch_time_in_child"))
+    child_time = _number(attrs.get("branch_time_in_child"))
     if child_units is None or child_time is None:
         return in_parent, np.array([axis.first_label])
     # The record may have been cut since.
@@ -57,8 +60,19 @@ def branch_dates(
     return in_parent, in_child
 
 
-def _stated(run: Any) -> float | None:
-    attrs = getattr(run, "attrs", {})
+def _attrs(run: Any) -> Mapping[Any, Any]:
+    """A variable taken from a Dataset has lost the global attributes, but its file has them."""
+    if not isinstance(run, xr.DataArray | xr.Dataset):
+        return {}
+    found = (look_up(own, _global_attrs, None) for own in run.coords.variables.values())
+    return run.attrs if _stated(run.attrs) is not None else next(filter(None, found), {})
+
+
+def _global_attrs(file: xr.Dataset, _: Any) -> Mapping[Any, Any]:
+    return dict(file.attrs)
+
+
+def _stated(attrs: Mapping[Any, Any]) -> float | None:
     return _number(attrs.get("branch_time_in_parent", attrs.get("branch_time")))
 
 

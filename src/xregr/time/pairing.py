@@ -152,8 +152,8 @@ def _season_keys(y: TimeAxis, x: TimeAxis) -> tuple[Array, Array]:
     if abs((keys[0][0] - keys[1][0] + 1) % (2 * y.stride) - 1) > 1:
         raise ValueError(
             f"The {y.frequency} stamps along {y.dim!r} ({y.labels[0]} and {x.labels[0]}) have two "
-            f"readings: different seasons, or the same ones marked differently. Resample both to "
-            f"the same seasons, or give them the same stamps."
+            f"readings: different seasons, or the same ones marked differently. Make the same "
+            f"seasons from monthly data, as in .regr.aggregate('DJF'), or stamp both alike."
         )
     anchor = keys[0][0] - y.stride
     return (keys[0] - anchor) // (2 * y.stride), (keys[1] - anchor) // (2 * y.stride)
@@ -191,5 +191,6 @@ def _require_most_paired(
     if 2 * (found >= 0).sum() < possible:
         raise ValueError(
             f"Only {(found >= 0).sum()} of {possible} samples along {y.dim!r} have the same time "
-            f"in both inputs. Resample or interpolate both to the same times, or {_AS_LABELLED}."
+            f"in both inputs. Interpolate one to the other's times. Or resample both, as in "
+            f".regr.aggregate('month', coverage=0), or {_AS_LABELLED}."
         )

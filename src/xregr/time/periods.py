@@ -98,7 +98,7 @@ def _require_no_overlap(ticks: Array, dates: Dates, period: str) -> None:
         raise ValueError(
             f"The time axis has two samples in each {period} for {len(doubled)} {period}s from "
             f"{dates.values[first[doubled[0]]]}, as if two records overlap. Keep one of them "
-            f"there, or resample."
+            f"there."
         )
 
 

@@ -8,13 +8,15 @@ from xregr.time.axis import TimeAxis
 from xregr.time.calendars import DAY, Dates
 
 _MONTHS = ("JAN", "FEB", "MAR", "APR", "MAY", "JUN", "JUL", "AUG", "SEP", "OCT", "NOV", "DEC")
+_WHOLE_PERIODS = {"day": "D", "month": "MS", "year": "YS"}
 
 
 def how_to_resample(y: TimeAxis, x: TimeAxis) -> str:
     finer, coarser = sorted((y, x), key=lambda axis: (axis.rhythm or 0) / (axis.per_year or 1))
     if coarser.composites or not coarser.regular:
-        rule = "MS" if coarser.composites or coarser.period != "instant" else "D"
-        return f"Resample both first, as in {_call(coarser, rule)}"
+        period = "month" if coarser.composites or coarser.period != "instant" else "day"
+        period = "year" if coarser.period == "year" else period
+        return f"Resample both first, as in .regr.aggregate({period!r}, coverage=0)"
     if coarser.period in ("year", "month"):
         calls = _to_months(finer, coarser)
         calls += ", or take months, seasons or years that are complete with .regr.aggregate()"
@@ -24,6 +26,12 @@ def how_to_resample(y: TimeAxis, x: TimeAxis) -> str:
         step, offset = (_rule(n) for n in (coarser.stride, coarser.ticks[0] % coarser.stride))
         shifted = coarser.ticks[0] % coarser.stride and not DAY % coarser.stride
         calls = _call(coarser, step, f", offset={offset!r}" if shifted else "")
+    # Unlike resample, aggregate leaves out the periods that are incomplete.
+    if finer.dated and calls == _call(coarser, _WHOLE_PERIODS.get(coarser.period, "")):
+        whole = f".regr.aggregate({coarser.period!r})"
+        if coarser.period == "year":
+            whole += " for calendar years or .regr.aggregate('DJF') for a season"
+        calls = f"{whole}, or {calls}" if finer.dates else whole
     return f"Resample the finer one first, as in {calls}"
 
 
@@ -79,18 +87,15 @@ def _to_days(finer: TimeAxis, coarser: TimeAxis) -> str:
     # The middle of bounds lies half a period after its start.
     back = length // 2 if coarser.span else 0
     ahead = int(coarser.ticks[0] - back - first.day[0]) % length
-    starts, ends = (str(first.later(n % length * DAY).values[0])[:10] for n in (ahead, ahead + 1))
-    call, shift = _call(coarser, f"{length}D"), "{}, with its stamps then moved {} days on"
+    start = str(first.later(ahead * DAY).values[0])[:10]
+    call = _from(coarser, start) + _call(coarser, f"{length}D")
     if coarser.span:
-        return shift.format(_from(coarser, starts) + call, back)
+        return f"{call}, with its stamps then moved {back} days on"
     if length == 7 and first.values.dtype != object:
-        closing = _call(coarser, f"W-{pd.Timestamp(starts).day_name()[:3].upper()}")
+        closing = _call(coarser, f"W-{pd.Timestamp(start).day_name()[:3].upper()}")
     else:
-        closing = shift.format(_from(coarser, ends) + call, length - 1)
-    return (
-        f"{_from(coarser, starts)}{call} if the other's stamps start its periods, or {closing} "
-        f"if they end them"
-    )
+        closing = f'.rolling({coarser.dim}={length}).mean() with match="labels"'
+    return f"{call} if the other's stamps start its periods, or {closing} if they end them"
 
 
 def _from(axis: TimeAxis, start: str) -> str:
