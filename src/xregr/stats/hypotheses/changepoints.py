@@ -16,6 +16,8 @@ from xregr.stats.errors.method import Errors
 from xregr.stats.models.ranks import Ranker, on_whole_series, series_of, with_series
 
 _OUTPUTS = ("change", "statistic", "pvalue", "n", "n_eff", "dof")
+#: What choosing the break's place costs the errors in degrees of freedom, set by simulation.
+_SEARCH_DOF = 1.5
 _NODES, _NODE_WEIGHTS = np.polynomial.legendre.leggauss(4)
 
 
@@ -82,7 +84,7 @@ class Changepoint:
         return np.maximum(term, 0, out=term)
 
     def _least_squares(self, estimate: Estimate) -> dict[str, Array]:
-        solution, (inflation, counts) = estimate.solution, _worth(estimate)
+        solution, (inflation, counts) = estimate.solution, self._worth(estimate)
         statistic = solution.slopes[-1] / np.sqrt(estimate.covariance[-1, -1])
         size, searched = np.abs(statistic), _bend_searched if self.bend else _step_searched
         pvalue = searched(size, counts["dof"], solution.n)
@@ -95,25 +97,29 @@ class Changepoint:
 
     def _pettitt(self, ranked: Estimate, gains: Array) -> dict[str, Array]:
         """The ranks' running sum is nearly a Brownian bridge. Their own squares allow for ties."""
-        solution, (inflation, counts) = ranked.solution, _worth(ranked)
-        height = gains / solution.about_mean * (solution.n - 1) / solution.n
-        exponent = 2 * height
+        solution, (inflation, counts) = ranked.solution, self._worth(ranked)
+        n, share = solution.n, 4 * gains / solution.about_mean / solution.n
+        pvalue = 2 * np.exp(-share * (n - 1) / 2)
         if self.errors.classical:
             counts["dof"] = np.full(len(gains), np.inf)
         else:
-            exponent = counts["dof"] / 2 * np.log1p(4 * height / inflation / counts["dof"])
-        pvalue = np.minimum(2 * np.exp(-exponent), 1)
+            # As the t of a step in the middle that explains this share of the ranks' squares.
+            square = solution.dof * share / np.maximum(1 - share, 0) / inflation
+            own = 2 * (1 + square / counts["dof"]) ** (-counts["dof"] / 2)
+            pvalue = self.errors.at_least(own, pvalue)
+        pvalue = np.minimum(pvalue, 1)
         return {"statistic": 2 * np.sqrt(gains), "pvalue": pvalue, **counts}
 
-
-def _worth(estimate: Estimate) -> tuple[Array, dict[str, Array]]:
-    """How many times the change's variance is the classical one, and what its test rests on."""
-    solution, change = estimate.solution, np.eye(len(estimate.dof))[-1:, :, None]
-    (variance,), _ = estimate.variance_of(change)
-    classical = solution.inverse[-1, -1] * solution.variance
-    n_eff = estimate.n_eff(change, variance[None])[0]
-    inflation = np.where(variance == classical, 1, variance / classical)
-    return inflation, {"n_eff": n_eff, "dof": estimate.dof[-1]}
+    def _worth(self, estimate: Estimate) -> tuple[Array, dict[str, Array]]:
+        """How many times the change's variance is the classical one, and what its test rests on."""
+        solution, change = estimate.solution, np.eye(len(estimate.dof))[-1:, :, None]
+        (variance,), _ = estimate.variance_of(change)
+        classical = solution.inverse[-1, -1] * solution.variance
+        n_eff, dof = estimate.n_eff(change, variance[None])[0], estimate.dof[-1]
+        if not self.errors.classical:
+            dof = np.maximum(dof - _SEARCH_DOF, np.minimum(dof, 2))
+        inflation = np.where(variance == classical, 1, variance / classical)
+        return inflation, {"n_eff": n_eff, "dof": dof}
 
 
 def _search(
@@ -133,7 +139,7 @@ def _search(
     rows, gains = np.empty(cells, np.int64), np.empty(cells)
     best_splits(
         kind, residuals, weights, times, np.argsort(times).astype(np.uint64),
-        groups_of(tile).astype(np.uint64), columns, np.moveaxis(pivots, -1, 0).copy(), 
+        groups_of(tile).astype(np.uint64), columns, np.moveaxis(pivots, -1, 0).copy(),
         1 + len(waves), rows, gains,
     )  # fmt: skip
     return rows, gains
@@ -141,14 +147,16 @@ def _search(
 
 def _step_searched(t: Array, dof: Array, n: Array) -> Array:
     """The chance of so large a t at any of n - 1 steps, after James, James and Siegmund (1987)."""
-    level = np.clip(t, 1, 1e150)
+    level = np.clip(t, 1, 1e100)
     density = np.exp(-(dof + 1) / 2 * np.log1p(level**2 / dof) - special.betaln(dof / 2, 0.5))
+    # The variance is what the step leaves, so t moves faster than a normal score would.
+    haste = 1 + level**2 / (n - 2)
     # Over the log-odds of the share of the samples that lies before the step.
-    reach = np.log(n - 1)
-    half = np.sqrt((dof + 1) / (1 + dof / level**2) / n) * np.cosh(np.outer(_NODES + 1, reach / 4))
+    reach, stride = np.log(n - 1), np.sqrt((dof + 1) / (1 + dof / level**2) * haste / n)
+    half = stride * np.cosh(np.outer(_NODES + 1, reach / 4))
     below, height = special.ndtr(half), np.exp(-(half**2) / 2) / np.sqrt(2 * np.pi)
     # What a walk in whole steps keeps of a continuous one's crossings.
-    kept = (below - 0.5) / half / (half * below + height)
+    kept = haste * (below - 0.5) / half / (half * below + height)
     return _anywhere(t, dof, level * density / np.sqrt(dof) * reach * (_NODE_WEIGHTS @ kept))
 
 
