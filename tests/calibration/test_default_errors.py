@@ -52,6 +52,32 @@ def test_the_warming_sample_is_significant(sample_data, end, least):
     assert tas.regr.trend().regr.significant().mean() >= least
 
 
+@pytest.mark.parametrize("verb", ["fit", "corr_test"])
+def test_years_as_a_predictor_find_the_warming_too(sample_data, verb):
+    tas = xr.load_dataset(sample_data / "a1b_air_temperature.nc").tas.sel(time=slice(None, "2059"))
+    assert (getattr(tas.regr, verb)(tas.time.dt.year).pvalue < 0.05).mean() >= 0.95
+
+
+def test_two_pooled_series_that_rise_unequally():
+    y = red_noise(50, 2, 0)
+    y = y + y.time * xr.DataArray([0.1, 0.3], dims="cell")
+    assert y.regr.trend(["time", "cell"]).pvalue < 1e-6
+
+
+@pytest.mark.parametrize("steps", [40, 200])
+def test_uneven_weights_that_are_not_precisions(steps):
+    y, x = Noise("white", steps, noises.WHITE, 10).pair(2000)
+    weights = y.time.copy(data=np.random.default_rng(0).lognormal(0, 1, steps))
+    for result in (y.regr.trend(weights=weights), y.regr.fit(x, weights=weights)):
+        assert percent(result.pvalue < 0.05, result) <= 10
+
+
+def test_the_bootstrap_of_a_pulse():
+    y, x = Noise("white", 200, noises.WHITE, 7, make_x=noises.pulse).pair(1000)
+    result = y.regr.bootstrap(x, n_resamples=199, seed=0)
+    assert percent(result.pvalue < 0.05, result) <= 7
+
+
 def test_two_clusters_of_days_have_a_slope_but_no_test():
     days = dates(30, "D", "1990-06-01").append(dates(30, "D", "2020-06-01"))
     result = red_noise(60, 5, 0).assign_coords(time=days).regr.trend()

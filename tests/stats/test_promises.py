@@ -181,6 +181,17 @@ class TestNoise:
         dropped = y.isel(cell=[1]).dropna("time").regr.trend(noise=run.isel(cell=[1]), **options)
         assert_same(uncertainty(dropped), uncertainty(expected.isel(cell=[1])), 1e-7)
 
+    @pytest.mark.parametrize("drift", [0, 0.1])
+    def test_a_record_without_noise_gives_no_test(self, drift):
+        still = 0 * self.RUN + self.RUN.time.copy(data=288 + drift * np.arange(600))
+        result = self.record().regr.trend(noise=still, seasonal=False)
+        assert result.slope.notnull().all()
+        assert result[["stderr", "pvalue"]].to_dataarray().isnull().all()
+
+    def test_thin_chunks_of_noise_make_few_tasks(self):
+        run = self.RUN.chunk(time=2)
+        assert len(self.record().regr.trend(noise=run).stderr.data.dask) < 4 * run.data.npartitions
+
     def test_members_less_their_mean(self):
         runs = red_noise(30, 8, 0.5).rename(cell="member")
         result = runs.regr.trend(noise=runs - runs.mean("member"))
@@ -198,6 +209,8 @@ class TestNoise:
             (lambda run: run, {"window": 30}, "does not combine"),
             (lambda run: run, {"method": "theil-sen"}, "does not combine"),
             (lambda run: run[:, 0], {"dim": ...}, "Average y"),
+            (lambda run: run.rename(cell="station"), {}, "which y lacks"),
+            (lambda run: run.expand_dims(latitude=[0.0, 5.0]), {}, "which y lacks"),
         ],
     )
     def test_refusals(self, change, options, message):

@@ -11,6 +11,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from xregr.design.apply import apply
 from xregr.inputs import alignment
 from xregr.inputs.datasets import responses
+from xregr.inputs.dims import spatial_dims
 from xregr.inputs.problem import Input, Problem
 from xregr.inputs.samples import require_same_units
 from xregr.stats.core.model import Model
@@ -42,7 +43,8 @@ def noise_arrays(
     if (own_time.steps.max() + 1) // length * math.prod(values.sizes[d] for d in runs) < 2:
         raise ValueError(
             f"noise must hold at least two separate stretches as long as y's {length} steps, and "
-            f"has {len(own_time)} steps. Pass a longer run or several members, or shorten y."
+            f"has {len(own_time)} steps. Pass a longer run or several along a dimension named "
+            f'"member", or shorten y.'
         )
     segments = _segments(alignment.take(values, {_STEP: rows}, {}), time.dim, length, hop)
 
@@ -94,6 +96,10 @@ def _own_record(problem: Problem) -> xr.DataArray:
     return noise
 
 
+def _is_members(dim: Hashable) -> bool:
+    return str(dim).lower() in _MEMBERS
+
+
 def _on_grid(problem: Problem) -> tuple[xr.Variable, TimeAxis, list[Hashable]]:
     """The noise in y's cells, its time axis, and the dimensions that number its records."""
     noise, y = _own_record(problem), problem.template
@@ -101,7 +107,7 @@ def _on_grid(problem: Problem) -> tuple[xr.Variable, TimeAxis, list[Hashable]]:
         raise ValueError(f'noise needs a time dimension, and has {noise.dims}. Name one "time".')
     time, item = time_axis(noise, dim), Input.of("noise", noise, "noise")
     require_same_units(problem.y.units, item.units, "noise")
-    members = [d for d in noise.dims if str(d).lower() in _MEMBERS]
+    members = [d for d in noise.dims if _is_members(d)]
     if lacking := [
         d for d in problem.dims if d != problem.axis.dim and (d in members or d not in noise.dims)
     ]:
@@ -109,11 +115,21 @@ def _on_grid(problem: Problem) -> tuple[xr.Variable, TimeAxis, list[Hashable]]:
             f"noise cannot stand in for series pooled over {lacking}. Average y over that first, "
             f"and pass noise that is like the average."
         )
+    others = [d for d in noise.dims if d not in (*y.dims, *members, dim)]
+    unmatched = [d for d in y.dims if d not in noise.dims and not _is_members(d)]
+    if others and (set(unmatched) - {problem.axis.dim} or spatial_dims(noise) & set(others)):
+        raise ValueError(
+            f"noise has the dimensions {others}, which y lacks. Give them y's names {y.dims} if "
+            f'they are its grid, or name one "member" if it numbers records of the same noise.'
+        )
     names = {d: f"noise {d}" for d in noise.dims if d in members or d not in y.dims} | {dim: _STEP}
     grid = noise.drop_vars([n for n, c in noise.coords.items() if set(c.dims) & set(names)])
     grid = grid.rename(names)
     pairing = alignment.Pairer(y, None, grid, problem.options.match).at()
     values = alignment.take(xr.Variable(grid.dims, item.masked().data), pairing, {})
+    if values.chunks:
+        # Segments are then views of whole series. Across chunks, each would be tasks of its own.
+        values = values.chunk(dict.fromkeys(values.dims, "auto") | {_STEP: -1})
     return values, time, [name for name in names.values() if name != _STEP]
 
 

@@ -21,6 +21,7 @@ class LongMemory(TimeBlocks):
     """As the default errors, but for their part between the blocks."""
 
     description = "long-memory (time blocks, averaged over power-law spectra)"
+    straight = np.inf
 
     def _variances(self, scores: Scores, jointly: bool) -> tuple[Array, Array]:
         planes, joint = super()._variances(scores, jointly)

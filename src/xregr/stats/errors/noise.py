@@ -16,6 +16,8 @@ from xregr.stats.errors.method import Errors
 
 #: The axis of a fit's level and slopes, and of their covariances, row by row.
 PARAMETER, PAIR = "noise parameter", "noise pair"
+#: Slopes that differ by a smaller share come from a record without noise.
+_ROUNDING = 1e-9
 
 
 def segment_fits(model: Model) -> Reduction:
@@ -53,8 +55,10 @@ def _scatter(size: int, hop: float, tile: Tile, _: None) -> Mapping[str, Array]:
     independent = np.where(by_run > 0, (by_run - 1) * hop // span + 1, 0).sum(axis=0)
     # Taken about their mean, they lose a control run's drift, and members what they share.
     fits = np.where(whole, fits, 0)
-    fits = np.where(whole, fits - fits.sum(axis=1, keepdims=True) / count, 0)
-    dof = np.where(independent > 1, independent - 1, np.nan)
+    mean = fits.sum(axis=1, keepdims=True) / count
+    fits = np.where(whole, fits - mean, 0)
+    varies = (np.abs(fits[-1]) > _ROUNDING * np.abs(mean[-1])).any(axis=0)
+    dof = np.where((independent > 1) & varies, independent - 1, np.nan)
     covariance = np.einsum("isc,jsc->ijc", fits, fits) / count * independent / dof
     return {"covariance": covariance.reshape(size**2, -1), "dof": dof}
 

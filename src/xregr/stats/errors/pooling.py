@@ -10,6 +10,8 @@ from xregr.stats.errors.scores import Scores
 
 #: The least share of a series' score that its own leverage is taken to leave.
 _LEAST_LEFT = 0.02
+#: Between these numbers of series, the differences among their own slopes come to count as noise.
+_PAIR, _SAMPLE = 2, 5
 
 
 def among_series(
@@ -26,8 +28,9 @@ def _jackknife(scores: Scores) -> Array:
     regressors, loadings, within, spread = scores.terms.swapaxes(0, 1)
     between, sizes = (regressors * loadings).sum(axis=1, keepdims=True), loadings**2 + spread
     unit = sizes.sum(axis=2)
-    moves = within / np.maximum(1 - spread / unit[:, :, None], _LEAST_LEFT)
-    moves += loadings * scores.blocks[:, 1:] / np.maximum(1 - between, _LEAST_LEFT)
     effective = unit**2 / (sizes**2).sum(axis=2)
+    counted = np.clip((effective - _PAIR) / (_SAMPLE - _PAIR), 0, 1)[:, :, None]
+    moves = counted * within / np.maximum(1 - spread / unit[:, :, None], _LEAST_LEFT)
+    moves += loadings * scores.blocks[:, 1:] / np.maximum(1 - between, _LEAST_LEFT)
     variance = (moves**2).sum(axis=2) * (1 - 1 / effective)
     return np.stack([variance / unit, np.maximum(effective - 1, 1)], axis=1)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
@@ -78,6 +78,8 @@ class TimeBlocks(Errors):
     description = "auto (time blocks, allowing for serial correlation)"
     classical = False
     cautious = True
+    #: A regressor is time by another name if a line in time explains this share of it.
+    straight: ClassVar[float] = 0.99
 
     #: The first and last step of the whole axis.
     span: tuple[int, int] = (0, 0)
@@ -132,8 +134,8 @@ class TimeBlocks(Errors):
         packs, _, size = scores.terms.shape[:3]
         parts = np.empty((packs, len(Variances._fields), size, LANES))
         joint = np.empty((packs, size * jointly, size, LANES))
-        places = scores.places if self.trend else scores.places[:0]
-        variances(scores.blocks, scores.terms, scores.fit, places, parts, joint)
+        straight = 0.0 if self.trend else self.straight
+        variances(scores.blocks, scores.terms, scores.fit, scores.places, straight, parts, joint)
         return parts, joint
 
     def sweeps(self, model: Model) -> list[Sweep]:

@@ -25,6 +25,8 @@ from xregr.stats.models.regression import Regression
 FEWEST_SPARE = 3
 #: With fewer than this, their errors are too erratic to improve on the default ones.
 _AMPLE_SPARE = 10
+#: So they are if fewer than this share a predictor's variance, as with a single pulse.
+_AMPLE_SHARING = 4
 #: A resample's error, as a share of the sample's, below which its fit is perfect.
 _PERFECT = 1e-6
 
@@ -67,7 +69,8 @@ class Bootstrap:
             gain[:, ~(blocks.spare >= FEWEST_SPARE)] = np.nan
             moves = t * (error * gain[..., None])
         else:
-            memory, few = _memory(blocks, fitted), ~(blocks.spare >= _AMPLE_SPARE)
+            memory = _memory(blocks, fitted)
+            few = ~(blocks.spare >= _AMPLE_SPARE) | (_sharing(blocks) < _AMPLE_SHARING)
             gain *= memory
             dof = np.where(few, fitted.dof, np.minimum(fitted.dof, blocks.spare))
             covariance = estimate.covariance * memory[:, None] * memory
@@ -104,6 +107,12 @@ class Bootstrap:
             ]
             results |= {name: np.stack([one[name] for one in each]) for name in each[0]}
         return results | {f"{name}_replicates": np.moveaxis(v, -1, 0) for name, v in drawn.items()}
+
+
+def _sharing(blocks: Blocks) -> Array:
+    """As many equal blocks as would share the lumpiest predictor's squares as evenly."""
+    squares = np.einsum("iibc->ibc", blocks.sums)[1:-1]
+    return np.fmin.reduce(squares.sum(axis=1) ** 2 / (squares**2).sum(axis=1))
 
 
 def _likely_scatters(fitted: Estimate, cells: Array, normal: Array) -> Array:

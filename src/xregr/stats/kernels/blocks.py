@@ -145,7 +145,27 @@ def _allowing_for_noise(q: Any, left: Any) -> Any:
 
 
 @inlined
-def _cap_bends(work: Array, places: Array, count: Any, left: Any) -> None:
+def _straightness(terms: Array, pack: int, work: Array, places: Array) -> Any:
+    """The largest share of a regressor that a line in time explains."""
+    weight = moment = most = splat(0)
+    for b in range(len(places)):
+        own = get(work, (ROOT, b)) * get(work, (ROOT, b))
+        weight, moment = weight + own, moment + own * places[b]
+    middle = moment / weight
+    for i in range(1, terms.shape[2]):
+        along = size = length = splat(0)
+        for b in range(len(places)):
+            x, line = (
+                get(terms, (pack, REGRESSOR, i, b)),
+                get(work, (ROOT, b)) * (places[b] - middle),
+            )
+            along, size, length = along + x * line, size + x * x, length + line * line
+        most = _greater(along * along / (size * length), most)
+    return most
+
+
+@inlined
+def _cap_bends(work: Array, places: Array, count: Any, left: Any, in_trend: Any) -> None:
     """Shrink the errors' quadratic and cubic parts to what the rest of them could explain."""
     norm = moment = quadratic = cubic = on_quadratic = on_cubic = splat(0)
     for b in range(len(places)):
@@ -182,6 +202,7 @@ def _cap_bends(work: Array, places: Array, count: Any, left: Any) -> None:
         variance = _error_variance(rest[0], rest[2], count, spare) * _allowing_for_noise(q, left)
         limit = BEND_CAP * sqrt(variance * gain / norm)
         excess = where(count > FEWEST_FOR_BENDS - 1, size - _clipped(size, 0 - limit, limit), 0)
+        excess = where(in_trend, excess, 0)
         for b in range(len(places) if any_lane(excess * excess > 0) else 0):
             put(work, (ERROR, b), get(work, (ERROR, b)) - excess * get(work, (CURVES + k, b)))
 
@@ -257,10 +278,17 @@ def _persistence(steps: Any, count: Any, scatter: Any) -> Any:
 
 @kernel
 def variances(
-    blocks: Array, terms: Array, fit: Array, places: Array, parts: Array, joint: Array
+    blocks: Array,
+    terms: Array,
+    fit: Array,
+    places: Array,
+    straight: float,
+    parts: Array,
+    joint: Array,
 ) -> None:
-    """Fill in the planes of `errors.time_blocks.Variances`. With the blocks' `places`, cap bends.
+    """Fill in the planes of `errors.time_blocks.Variances`, for blocks at these `places`.
 
+    Bends are capped where a line in time explains more than the share `straight` of a regressor.
     Unless it is empty, `joint` gets a matrix whose correlations are the parameters'.
     """
     size, length = terms.shape[2], terms.shape[3]
@@ -274,8 +302,9 @@ def variances(
         lost, adjacent = _lost_to_cycle(fit, pack, count, size)
         left = _greater(count - lost, count * 0.25)
         errors = raw = _neighbours(work, ERROR)
-        if len(places):
-            _cap_bends(work, places, count, left)
+        in_trend = (_straightness(terms, pack, work, places) if straight else splat(1)) > straight
+        if any_lane(in_trend):
+            _cap_bends(work, places, count, left, in_trend)
             errors = _neighbours(work, ERROR)
 
         # Between the blocks, errors are AR(1).
@@ -308,7 +337,7 @@ def variances(
             )
             # Errors may be larger just where they count most. In a trend that is only its bend.
             fanning = _greater(fanning * count / (alone * errors[0]) - FANNING_BY_CHANCE, 1)
-            fanning = splat(1) if len(places) else fanning
+            fanning = where(in_trend, 1, fanning)
 
             memory = _persistence(loadings[2], count, spread / (samples - count))
             memory = _clipped(memory * _persistence(raw[2], count, scatter), 0, 0.999)
