@@ -1,3 +1,3 @@
-from xregr_cli.commands import main
+from xregr_cli.process import run
 
-main(prog_name="xregr")
+run()

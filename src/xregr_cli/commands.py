@@ -1,17 +1,13 @@
 """The commands. Nothing here may import xarray."""
 
-import atexit
-import contextlib
-import gc
-import signal
+import os
 import sys
-from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
 import click
 
-from xregr_cli import options, table
+from xregr_cli import interruption, options, table
 
 #: A command is named as its verb is, with hyphens. `corr` gives its test too.
 _VERBS = {name.replace("_", "-"): verb for name, verb in table.VERBS.items()}
@@ -54,14 +50,15 @@ def _run(verb: table.Verb, **given: Any) -> None:
     names = [name for name in given if name.startswith(options.OWN)]
     own = {name.removeprefix(options.OWN): given.pop(name) for name in names}
     own = {name: value for name, value in own.items() if value not in (None, ())}
+    targets = {path: _inode(path) for path in map(given.get, ("output", "plot")) if path}
     try:
-        with _ending_as_on_ctrl_c(), _seldom_collecting():
+        with interruption.on_signals():
             from xregr_cli import job
 
             job.run(verb, own, **given)
-    except KeyboardInterrupt as interruption:
-        cause = str(interruption) or f"{given.get('output', 'the answer')} was not written"
-        click.echo(f"Error: interrupted, so {cause}.", err=True)
+    except KeyboardInterrupt:
+        fates = [f"{p} was {'not ' * (_inode(p) == old)}written" for p, old in targets.items()]
+        click.echo(f"Error: interrupted. {' and '.join(fates) or 'Nothing was written'}.", err=True)
         sys.exit(130)
     except MemoryError:
         raise click.ClickException("out of memory. Use fewer --workers, or a region.") from None
@@ -71,39 +68,6 @@ def _run(verb: table.Verb, **given: Any) -> None:
         raise click.ClickException(options.respelled(" ".join(str(error).split()), verb)) from error
 
 
-class _Interruption(KeyboardInterrupt):
-    """Python ignores the exit status if its own kind was raised in an `exec`, as imports run."""
-
-
-@contextlib.contextmanager
-def _ending_as_on_ctrl_c() -> Iterator[None]:
-    """A batch system ends a job with SIGTERM, and a lost terminal with SIGHUP, unless in nohup."""
-    received = []
-
-    def interrupt(number: int, frame: Any) -> None:
-        received.append(number)
-        raise _Interruption
-
-    with contextlib.ExitStack() as stack:
-        for name in ("SIGINT", "SIGTERM", "SIGHUP"):
-            number = getattr(signal, name, None)
-            if number and signal.getsignal(number) != signal.SIG_IGN:
-                stack.callback(signal.signal, number, signal.signal(number, interrupt))
-        try:
-            yield
-        except Exception as error:
-            if received:  # An import that is interrupted raises other errors.
-                raise _Interruption from error
-            raise
-
-
-@contextlib.contextmanager
-def _seldom_collecting() -> Iterator[None]:
-    """Searching the libraries' own objects for garbage, again and at exit, slows the start."""
-    thresholds = gc.get_threshold()
-    gc.set_threshold(200_000)
-    try:
-        yield
-    finally:
-        gc.set_threshold(*thresholds)
-        atexit.register(gc.freeze)
+def _inode(path: Any) -> int | None:
+    """It changes when a finished draft takes the path."""
+    return os.stat(path).st_ino if os.path.exists(path) else None

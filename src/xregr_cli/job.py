@@ -3,7 +3,7 @@
 import contextlib
 import shlex
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -127,7 +127,7 @@ def run(
             with blaming(output, drafts.FULL, (OSError, RuntimeError)):
                 _write(conventions.for_file(answer, y, _command()), draft, runner)
         if plot:
-            with _after_the_output(output, plot):
+            with blaming(plot, f"The result is in {output}."):
                 figure.draw(answer, plot_draft, alpha, fdr)
 
     if not quiet:
@@ -147,15 +147,6 @@ def _is_record(answer: xr.Dataset, archive: Archive | None) -> bool:
 def _mask(answer: xr.Dataset, alpha: float, fdr: bool) -> xr.Dataset:
     mask = xregr.significant(answer, alpha, fdr=fdr)
     return mask.to_dataset() if isinstance(mask, xr.DataArray) else mask
-
-
-@contextlib.contextmanager
-def _after_the_output(output: Path, plot: Path) -> Iterator[None]:
-    try:
-        with blaming(plot, f"The result is in {output}."):
-            yield
-    except KeyboardInterrupt:
-        raise KeyboardInterrupt(f"{output} was written but {plot} was not") from None
 
 
 def _command() -> str:

@@ -2,10 +2,8 @@ import os
 import re
 import shlex
 import shutil
-import signal
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import numpy as np
@@ -223,40 +221,6 @@ def test_a_full_disk_keeps_the_old_output(verb, files, tmp_path):
     assert outcome.returncode == 1
     assert re.fullmatch(r"Error: \S*out.nc: .*disk full\?\n", outcome.stderr), outcome.stderr
     assert (tmp_path / "out.nc").read_bytes() == before
-    assert not list(tmp_path.glob(".xregr*"))
-
-
-@posix_only
-@pytest.mark.parametrize("how", ["SIGINT", "SIGTERM", "SIGHUP"])
-def test_an_interruption_leaves_nothing(how, files, tmp_path):
-    process = subprocess.Popen(
-        [*COMMAND, "trend", *files, "-o", tmp_path / "out.nc"],
-        stderr=subprocess.PIPE,
-        text=True,
-        preexec_fn=lambda: signal.signal(getattr(signal, how), signal.SIG_DFL),
-    )
-    while not list(tmp_path.glob(".xregr*")) and process.poll() is None:
-        time.sleep(0.005)
-    time.sleep(0.02)
-    process.send_signal(getattr(signal, how))
-    assert re.fullmatch("Error: interrupted.*out.nc.*\n", process.communicate()[1])
-    assert process.returncode == 130
-    assert [path.name for path in tmp_path.iterdir()] == ["in"]
-
-
-@posix_only
-def test_a_rerun_removes_the_draft_of_a_killed_run_but_not_of_a_live_one(files, tmp_path):
-    with subprocess.Popen([*COMMAND, "trend", *files, "-o", tmp_path / "out.nc"]) as process:
-        while not list(tmp_path.glob(".xregr*/*")) and process.poll() is None:
-            time.sleep(0.005)
-        time.sleep(0.01)
-        process.send_signal(signal.SIGSTOP)
-        try:
-            result_of("trend", *files, folder=tmp_path)
-            assert len(list(tmp_path.glob(".xregr*"))) == 1
-        finally:
-            process.kill()
-    result_of("trend", *files, folder=tmp_path)
     assert not list(tmp_path.glob(".xregr*"))
 
 

@@ -4,7 +4,7 @@ import contextlib
 import os
 import shutil
 import sys
-import tempfile
+import uuid
 import zlib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -62,8 +62,10 @@ def _hidden_folder(final: Path, target: Path) -> Iterator[Path]:
             for left in final.parent.glob(f"{prefix}*"):
                 with contextlib.suppress(OSError), _claimed(left):
                     shutil.rmtree(left)
-            folder = Path(tempfile.mkdtemp(prefix=prefix, dir=final.parent))
+            # Its removal is arranged first, as an interruption may come at any moment.
+            folder = final.with_name(prefix + uuid.uuid4().hex[:12])
             stack.callback(shutil.rmtree, folder, ignore_errors=True)
+            folder.mkdir(0o700)
         # Where files cannot be locked, no run removes another's folder either.
         with contextlib.suppress(OSError):
             stack.enter_context(_claimed(folder))
