@@ -123,6 +123,13 @@ def test_false_alarms(phi, shape):
             assert 0.01 <= (pvalue < 0.05).mean() <= 0.075
 
 
+def test_a_pulse_says_little_of_the_scale():
+    y = maxima(200, 1000, -0.2)
+    fit = y.regr.gev(1.0 * (abs(y.time - 1950) < 2), scale=True)
+    assert (fit.pvalue < 0.05).mean() <= 0.075
+    assert (fit.log_scale_pvalue < 0.05).mean() <= 0.075
+
+
 @pytest.mark.parametrize("x", [X, False])
 def test_chunks_and_datasets(x):
     at = None if x is False else X

@@ -103,6 +103,22 @@ def test_false_alarms(phi, kind):
         assert ((fit.pvalue < 0.05).mean("cell") <= 0.075).all()
 
 
+@pytest.mark.parametrize(("years", "tested"), [(4, 1), (15, 2), (30, 3)])
+def test_a_cycle_needs_samples_beyond_the_line_in_each_month(years, tested):
+    y = red_noise(12 * years, 600, 0).assign_coords(time=dates(12 * years))
+    fit = y.regr.trend(method="quantile", q=[0.5, 0.9, 0.95, 0.99])
+    assert fit.slope.notnull().all()
+    assert fit.pvalue.count("cell").values.tolist() == [600] * tested + [0] * (4 - tested)
+    assert ((fit.pvalue < 0.05).mean("cell") <= 0.075).all()
+
+
+@pytest.mark.parametrize("q", [0.05, 0.25, 0.97])
+def test_false_alarms_where_few_samples_inform_the_slope(q):
+    y = np.exp(red_noise(100, 1500, 0.5))
+    for x in (np.exp(red_noise(100, 1500, 0, 1)), 1.0 * (abs(y.time - 1950) < 2), y.time + 0.0):
+        assert (y.regr.fit(x, method="quantile", q=q).pvalue < 0.05).mean() <= 0.075
+
+
 def test_intervals_cover_a_slope_that_differs_from_the_means():
     noise = red_noise(100, 1500, 0)
     x = xr.DataArray(np.linspace(0, 1, 100), {"time": noise.time})

@@ -80,11 +80,13 @@ class Gev:
 
         factor, dof = np.ones_like(parameters), n - self.size + 0 * parameters
         sloping, solutions = [own for own in self._lines if own[1:]], []
+        informing = linearised.informing(away, weights)
         for own in sloping:
             line = parameters[own[0], :, None] + np.einsum("kc,cks->cs", parameters[own[1:]], away)
             estimate = regressed(line, own[1], [other[1] for other in sloping])
             factor[own[1:]], dof[own[1:]] = (a[1:] for a in _inflation(estimate, n - self.size))
-            dof[own[1:]] = np.minimum(dof[own[1:]], _informing(away, weights))
+            # The curvature is itself an estimate, from few samples if x is a pulse.
+            dof[own[1:]] = 1 / (1 / dof[own[1:]] + (3 + 2 * self.scale) / informing)
             solutions.append(estimate.solution)
         for kind in range(0 if self.regression.errors.classical else 3):
             estimate = regressed(0, kind, [0, 1, 2])
@@ -144,12 +146,6 @@ class Gev:
         parameters[3 : 3 + terms] += slopes
         scores[:, 0] /= unit[:, None]
         return parameters, covariance.T * gains * gains[:, None], scores
-
-
-def _informing(away: Array, weights: Array) -> Array:
-    """About how many samples the curvature along each slope rests on: few, if x is a pulse."""
-    squares = np.where(weights.T[:, None] > 0, away * away, 0)
-    return 3 * (squares.sum(axis=2) ** 2 / (squares * squares).sum(axis=2)).T
 
 
 def _inflation(estimate: Estimate, most_dof: Array) -> tuple[Array, Array]:

@@ -66,6 +66,15 @@ def unevenness(weights: Array) -> Array:
     return np.einsum("sc,sc->c", weights, weights) / weights.sum(axis=0)
 
 
+def informing(away: Array, weights: Array) -> Array:
+    """About how many samples each (term, cell) slope rests on: all, if the term is Gaussian.
+
+    `away` holds the terms `by_cell`, less their means.
+    """
+    squares = np.where(weights.T[:, None] > 0, away * away, 0)
+    return 3 * (squares.sum(axis=2) ** 2 / np.einsum("cks,cks->ck", squares, squares)).T
+
+
 def by_cell(tile: Tile, names: tuple[str, ...]) -> Array:
     """(cell or 1, array, sample), as the kernels that fit one cell at a time read them."""
     cells = max((tile.arrays[name].shape[1] for name in names), default=1)

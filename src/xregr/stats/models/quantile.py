@@ -13,8 +13,9 @@ from xregr.stats.core.statistic import Array, Reduction, Tile, swept
 from xregr.stats.models import linearised
 from xregr.stats.models.regression import Regression
 
-#: The fewest samples that a test needs to expect on each side of the line.
-_FEWEST_BEYOND = 3
+#: The fewest samples that a test needs to expect on each side of the line, in all and for each
+#: parameter. With fewer the line runs along the extremes, whatever the quantile.
+_FEWEST_BEYOND, _FEWEST_EACH = 3, 1.25
 
 
 def parameters(model: Model) -> int:
@@ -47,6 +48,9 @@ def _fit(
         parameters(model), len(model.regressors) * model.intercept, quantiles, *found,
     )  # fmt: skip
     n, uneven, reports = linear.n[cells], linearised.unevenness(weights), []
+    away = linearised.by_cell(tile, model.regressors) - linear.anchor.T[cells, :, None]
+    informing = np.vstack([n, np.fmin(linearised.informing(away, weights), n)])
+    fewest = np.maximum(_FEWEST_BEYOND, _FEWEST_EACH * (n - linear.dof[cells])) - 1e-9
     for q, fit, signs, residuals in zip(quantiles, *found, strict=True):
         sparsity, spacings = _sparsity(residuals, q)
         # A line through rounded values can tilt by one whole step, however many they are.
@@ -56,8 +60,9 @@ def _fit(
         estimate = swept(regression.errors.sweeps(model), tile.replacing({"y": working.T}))
         # A flat line, as through dry days, has a slope of exactly 0.
         estimate.solution.slopes[:, np.fmax.reduce(fit, 1) == np.fmin.reduce(fit, 1)] = 0
-        blank = np.where(n * min(q, 1 - q) > _FEWEST_BEYOND - 1e-9, 0, np.nan)
-        dof = 1 / (1 / estimate.dof + 0.5 / spacings) + blank
+        beyond = informing * min(q, 1 - q)
+        blank = np.where(beyond[0] > fewest, 0, np.nan)
+        dof = 1 / (1 / estimate.dof + 0.5 / spacings + 1 / beyond**2) + blank
         reports.append(
             regression.report(replace(estimate, covariance=estimate.covariance + blank, dof=dof))
         )
