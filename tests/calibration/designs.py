@@ -34,6 +34,10 @@ VERBS = {
     ),
     "anova": (lambda y, x, **o: xregr.anova(y, _thirds(x), **o), ("pooled",)),
     "logistic": (lambda y, x, **o: xregr.logistic((y > 0.5).where(y.notnull()), x, **o), ()),
+    "poisson": (lambda y, x, **o: xregr.poisson(np.floor(np.exp(y)), x, **o), ("seasonal", "by")),
+    "median": (lambda y, x, **o: xregr.fit(y, x, method="quantile", **o), FIT),
+    "quantile": (lambda y, x, **o: xregr.trend(y, method="quantile", q=0.85, **o), FIT),
+    "gev": (lambda y, x, **o: xregr.gev(y, x, **o), ("by", "window")),
     "bootstrap": (lambda y, x, **o: xregr.bootstrap(y, x, n_resamples=199, seed=0, **o), FIT[:2]),
     "permutation": (
         lambda y, x, **o: xregr.permutation_test(y, n_resamples=199, seed=0, **o),
