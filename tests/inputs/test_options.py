@@ -74,7 +74,7 @@ def test_logistic_gives_nan_where_a_whole_chunk_has_no_event():
 def test_zeros_and_ones_are_no_second_sample(index, lazy, container):
     inputs = {"y": container(Y), "other": container((index > 0).where(index.notnull()))}
     inputs = {name: data.chunk(time=20) if name in lazy else data for name, data in inputs.items()}
-    with pytest.raises(ValueError, match="make it booleans"):
+    with pytest.raises(ValueError, match="For a composite, use"):
         xregr.ttest(**inputs).compute()
 
 
@@ -84,8 +84,8 @@ def test_the_advice_for_a_composite_works_on_the_sample_data(sample_data):
     )
     soi = xr.load_dataset(sample_data / "soi_darwin.nc").soi
     other = (soi < 0).where(abs(soi) > 0.3)
+    result = y.regr.composite(other, above=0.5)
     y, other = xregr.align(y, other)
-    result = y.regr.ttest(other == 1)
     expected = y.where(other == 1).mean("time") - y.where(other == 0).mean("time")
     np.testing.assert_allclose(result.difference, expected, atol=1e-4)
 

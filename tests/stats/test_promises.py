@@ -202,7 +202,7 @@ class TestNoise:
         ("change", "options", "message"),
         [
             (lambda run: run[:200], {}, "two separate stretches"),
-            (lambda run: run[::12], {}, "Resample"),
+            (lambda run: run[::12], {}, "aggregate"),
             (lambda run: run[0], {}, "time dimension"),
             (lambda run: run.values, {}, "DataArray or Dataset"),
             (lambda run: run, {"errors": "iid"}, "Drop either"),

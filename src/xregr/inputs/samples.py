@@ -40,8 +40,16 @@ def refusing_numbered_mask(y: Labelled, other: Labelled) -> Callable[[Any], Any]
     mine = _kinds_in(y)
     if theirs.chunks is None and (mine.chunks is None or len(other.dims) < len(y.dims)):
         _unless_numbered_mask(None, _OTHERS if mine.chunks else mine.data, theirs.data)
-    options: dict[str, Any] = {"dask": "parallelized", "output_dtypes": [float], "keep_attrs": True}
-    return lambda result: xr.apply_ufunc(_unless_numbered_mask, result, mine, theirs, **options)
+
+    def checked(result: Labelled) -> Labelled:
+        if isinstance(result, xr.Dataset):
+            return result.assign({name: checked(own) for name, own in responses(result).items()})
+        return xr.apply_ufunc(
+            _unless_numbered_mask, result, mine, theirs,
+            dask="parallelized", output_dtypes=[result.dtype], keep_attrs=True,
+        )  # fmt: skip
+
+    return checked
 
 
 def _unless_numbered_mask(result: Any, mine: Any, theirs: Any) -> Any:

@@ -47,6 +47,8 @@ class Job:
     coords: Mapping[Hashable, Any] = field(default_factory=dict)
     #: If the slopes predict a function of y: its name, and what it makes of {y}.
     link: tuple[str, str] = ("identity", "{y}")
+    #: Takes the place of what the plan would record, such as the period.
+    record: Mapping[str, Any] = field(default_factory=dict)
 
 
 def regression_job(plan: Plan, statistic: Statistic, **more: Any) -> Job:
@@ -87,7 +89,7 @@ def labelled(plan: Plan, job: Job, results: Mapping[str, xr.Variable]) -> xr.Dat
         results["y"].attrs = _inherited(problem, results["y"].attrs)
     else:
         # On the estimate too, which may be selected or merged with others.
-        results[first].attrs |= (made := record(plan))
+        results[first].attrs |= (made := record(plan) | dict(job.record))
         method = method | made
     if first == "slope":
         coords |= _model_coordinates(plan)

@@ -1,19 +1,16 @@
 """Tests of whether means differ."""
 
-import math
-import numbers
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import xarray as xr
 
-from xregr.design.plan import Plan
+from xregr.design.plan import MOST_TERMS, Plan
 from xregr.inputs import samples
-from xregr.inputs.alignment import with_time_named_as
 from xregr.inputs.containers import map_nodes
-from xregr.inputs.datasets import NothingToReduce, named_variable
+from xregr.inputs.datasets import named_variable
 from xregr.inputs.dims import Dims
 from xregr.inputs.options import (
     Alternative,
@@ -23,32 +20,29 @@ from xregr.inputs.options import (
     Lag,
     Match,
     Predictor,
+    Seasonal,
     Table,
+    Weights,
+    Window,
     require_number,
 )
-from xregr.inputs.preparation import listed_lags
 from xregr.results.labelling import Job
 from xregr.results.schema import Meaning
-from xregr.stats.core.statistic import Reduction
-from xregr.stats.errors.method import Errors, Untestable
 from xregr.stats.errors.time_blocks import TimeBlocks
 from xregr.stats.hypotheses import means
+from xregr.stats.hypotheses.grouping import Grouping
 from xregr.stats.hypotheses.means import TTest
-from xregr.stats.hypotheses.two_samples import PACKED, Packing
 from xregr.time.axis import time_axis
 from xregr.time.bounds import with_bounds
-from xregr.time.dims import Labelled, time_dim
+from xregr.time.dims import Labelled
 from xregr.time.pairing import require_clear_months
 from xregr.verbs.analysis import analyse
 from xregr.verbs.table import Method, tabular
+from xregr.verbs.ttest_forms import OF_TTEST, chosen_form, planned_test, split
 
 __all__ = ["anova", "composite", "ttest"]
 
-_OF_TTEST = {
-    "cohens_d": Meaning("measure", "difference in standard deviations (Cohen's d)"),
-    "n_other": Meaning("count", "number of valid values in the other sample"),
-}
-_OF_COMPOSITE = _OF_TTEST | {
+_OF_COMPOSITE = OF_TTEST | {
     "mean_above": Meaning("measure", "mean of {y} in the high phase of {x}", "y"),
     "mean_below": Meaning("measure", "mean of {y} in the low phase of {x}", "y"),
     "n_above": Meaning("count", "number of valid samples in the high phase"),
@@ -71,9 +65,13 @@ def ttest(
     *,
     paired: bool = False,
     sigma: float | None = None,
+    weights: Weights = None,
     min_count: float | None = None,
+    seasonal: Seasonal | None = None,
+    harmonics: int | None = None,
     lag: Lag = 0,
     by: By = None,
+    window: Window = None,
     errors: BlockErrorMethod = "auto",
     alternative: Alternative = "two-sided",
     level: float = 0.95,
@@ -82,7 +80,7 @@ def ttest(
     """Test whether y's mean differs from a number or from another sample's mean, in each cell.
 
     By default two unpaired samples are compared free of their seasonal cycles. For the other
-    forms, use anomalies unless the cycle is the subject.
+    forms, pass ``seasonal=True`` unless y is an anomaly or the cycle is the subject.
 
     Parameters
     ----------
@@ -95,19 +93,22 @@ def ttest(
     sigma : float, optional
         The known standard deviation of a sample, or of a paired difference, for a z-test.
     min_count : int or float, optional
-        The fewest valid values each sample needs, or a fraction of its record. By default 2.
+        The fewest valid values each sample needs, or a fraction of its record. By default 2, and
+        a full window.
+    seasonal : bool or "auto", optional
+        Fit the seasonal cycle with the means. Each of two unpaired samples has its own, of
+        calendar-month means: for them the default is "auto", unless ``errors="iid"``.
     lag : int or sequence of int
         Time steps by which `other` leads y, if it is booleans or a pair.
     errors : {"auto", "long-memory", "iid"}
         "auto" allows for serial correlation along time, and gives NaN over latitude and longitude.
-        In an unpaired sample of two years or more, it weighs the calendar months equally and does
-        not count their differences as noise. "iid" is the classical test.
+        "iid" is the classical test.
 
     Returns
     -------
     Dataset
-        ``difference stderr statistic pvalue ci_low ci_high cohens_d dof n``, for y less the other.
-        Two samples and booleans add ``n_other``.
+        ``difference stderr statistic pvalue ci_low ci_high cohens_d dof n_eff n``, for y less
+        the other. Two samples and booleans add ``n_other``.
 
     Examples
     --------
@@ -116,7 +117,7 @@ def ttest(
     >>> round(float(change.difference), 1)
     5.8
     """
-    return _with_named(partial(_ttest, dict(locals())), y, other, "other")
+    return _with_named(partial(chosen_form, dict(locals())), y, other, "other")
 
 
 @tabular
@@ -127,9 +128,13 @@ def composite(
     below: float | None = None,
     dim: Dims = None,
     *,
+    weights: Weights = None,
     min_count: float | None = None,
+    seasonal: Seasonal = False,
+    harmonics: int | None = None,
     lag: Lag = 0,
     by: By = None,
+    window: Window = None,
     errors: BlockErrorMethod = "auto",
     alternative: Alternative = "two-sided",
     level: float = 0.95,
@@ -148,7 +153,8 @@ def composite(
     below : float, optional
         The low phase is where the index is less than this. By default, all but the high one.
     min_count : int or float, optional
-        The fewest valid values each phase needs, or a fraction of the record. By default 2.
+        The fewest valid values each phase needs, or a fraction of the record. By default 2, and
+        a full window.
     lag : int or sequence of int
         Time steps by which the index leads y. A sequence adds a ``lag`` dimension.
     errors : {"auto", "long-memory", "iid"}
@@ -159,7 +165,7 @@ def composite(
     -------
     Dataset
         ``mean_above mean_below n_above n_below``, their total ``n``, and for the high phase less
-        the low, ``difference stderr statistic pvalue ci_low ci_high cohens_d dof``.
+        the low, ``difference stderr statistic pvalue ci_low ci_high cohens_d dof n_eff``.
 
     Examples
     --------
@@ -180,8 +186,8 @@ def composite(
     subject = f"mean of {{y}} with {{x}} {upper} less that with it {lower}"
 
     def job(plan: Plan) -> Job:
-        test = TTest(plan.errors, plan.test, min_count=plan.problem.min_count)
-        return Job(test.composite(high, low), subject, "y", _OF_COMPOSITE)
+        statistic = split(partial(TTest.composite, above=high, below=low), plan, planned_test(plan))
+        return Job(statistic, subject, "y", _OF_COMPOSITE)
 
     return analyse(job, locals(), x=index, trend=False)
 
@@ -202,9 +208,13 @@ def anova(
     groups: xr.DataArray | str,
     dim: Dims = None,
     *,
+    weights: Weights = None,
     min_count: float | None = None,
+    seasonal: Seasonal = False,
+    harmonics: int | None = None,
     lag: Lag = 0,
     by: By = None,
+    window: Window = None,
     errors: BlockErrorMethod = "auto",
     match: Match = "auto",
 ) -> Table:
@@ -225,7 +235,7 @@ def anova(
     -------
     Dataset
         ``statistic`` (F), ``pvalue``, ``r2`` (the share of the variance that the groups explain),
-        ``dof_between dof_within n``.
+        ``dof_between dof_within n_eff n``. ``dof`` is ``dof_within``.
 
     Examples
     --------
@@ -262,103 +272,6 @@ def _part_of_dates(y: Labelled, name: str, part: str) -> xr.DataArray:
     return getattr(dates.dt, part)
 
 
-def _ttest(arguments: dict[str, Any], y: Labelled, other: Any) -> Any:
-    """Choose the form of the test."""
-
-    def run(x: Any, form: Callable[[TTest], Reduction], against: str, **fixed: Any) -> Any:
-        return analyse(
-            partial(_job, arguments["sigma"], form, against),
-            arguments,
-            y=y,
-            x=x,
-            trend=False,
-            **fixed,
-        )
-
-    if isinstance(other, numbers.Real):
-        require_number("other", other)
-        _require_unpaired(arguments, "a number")
-        return run(None, partial(TTest.against, number=float(other)), f"{other}")
-    if not isinstance(other, xr.DataArray | xr.Dataset):
-        raise TypeError(
-            f"other must be a number, a DataArray, a Dataset or a variable's name, not "
-            f"{type(other).__name__}."
-        )
-    differences = partial(TTest.against, number=0, paired=True)
-    if arguments["paired"]:
-        return run(other, differences, "that of its pair")
-    if all(samples.holds_booleans(other)):
-        if any(samples.holds_booleans(y)):
-            raise ValueError(
-                "y and other both hold booleans, which has two readings. For a composite of y by "
-                "other, use y.astype(float). To compare two samples, use other.astype(float)."
-            )
-        return run(other, TTest.masked, "that of the rest", discrete="a composite's condition")
-
-    _require_unpaired(arguments, "an unpaired sample")
-    other = with_time_named_as(y, other)
-    checked = samples.refusing_numbered_mask(y, other)
-    try:
-        dims = samples.sample_dims(y, arguments["dim"])
-    except ValueError as error:
-        raise NothingToReduce(*error.args) from None
-    if not set(dims) & set(other.dims):
-        return run(samples.repeated_along(other, y, dims), differences, "the other field", dim=dims)
-
-    mine, theirs, errors = _packed(arguments, dims, y, other)
-    form = partial(TTest.two_samples, in_step=samples.in_step(y, other, dims))
-    compare = partial(_job, arguments["sigma"], form, "that of the other sample", errors=errors)
-    tested = {name: arguments[name] for name in ("alternative", "level", "match")}
-    return analyse(compare, tested, y=checked(mine), x=theirs, dim=PACKED, errors="iid")
-
-
-def _require_unpaired(arguments: Mapping[str, Any], kind: str) -> None:
-    if arguments["paired"] or any(listed_lags(arguments["lag"])):
-        option = "paired" if arguments["paired"] else "lag"
-        raise ValueError(f"{option} needs other to pair with y, but it is {kind}. Drop {option}.")
-
-
-def _job(
-    sigma: float | None,
-    form: Callable[[TTest], Reduction],
-    against: str,
-    plan: Plan,
-    errors: Errors | None = None,
-) -> Job:
-    problem, errors = plan.problem, errors or plan.errors
-    if problem.predictors and not problem.options.discrete:
-        samples.require_same_units(problem.y.units, problem.x.units)
-    statistic = form(TTest(errors, plan.test, sigma, problem.min_count))
-    attrs = errors.attrs | ({"sigma": sigma} if sigma else {})
-    return Job(statistic, f"mean of {{y}} less {against}", "y", _OF_TTEST, attrs)
-
-
-def _packed(
-    arguments: dict[str, Any], dims: Sequence[Hashable], *both: Labelled
-) -> tuple[Any, Any, Errors]:
-    """Samples of different lengths share no tile, so each is summarised on its own first."""
-    pooled = [dim for dim in dims if dim != time_dim(both[0], dims)]
-    mine, theirs = (math.prod(data.sizes.get(dim, 1) for dim in pooled) for data in both)
-    # Equally many pooled series are taken to be the same ones.
-    room = 0 if mine == theirs == 1 else mine if mine == theirs else mine + theirs
-    methods: list[Errors] = []
-
-    def job(first_series: int, plan: Plan) -> Job:
-        methods.append(plan.errors)
-        seasonal = plan.errors.cautious and plan.problem.frame.repeats_seasons
-        packing = Packing(plan.errors, plan.problem.min_count or 0, seasonal, room, first_series)
-        return Job(packing.reduction(), "{y}", "y")
-
-    packed = [
-        analyse(
-            partial(job, first), arguments, y=data,
-            dim=... if arguments["dim"] is ... else [dim for dim in dims if dim in data.dims],
-        )
-        for data, first in zip(both, (0, max(room - theirs, 0)), strict=True)
-    ]  # fmt: skip
-    return packed[0], packed[1], next((e for e in methods if isinstance(e, Untestable)), methods[0])
-
-
 def _anova(arguments: dict[str, Any], y: Labelled, groups: Any) -> Any:
     if not isinstance(groups, xr.DataArray):
         raise TypeError(
@@ -373,7 +286,13 @@ def _anova(arguments: dict[str, Any], y: Labelled, groups: Any) -> Any:
             errors = replace(
                 errors, most=samples.blocks_for_groups(problem.axis, problem.x.values, count)
             )
-        return Job(means.anova(count, errors, problem.min_count), meanings=_OF_ANOVA)
+        if plan.cycle and count > MOST_TERMS:
+            raise ValueError(
+                f"With a seasonal cycle, {count} groups are past the limit of {MOST_TERMS}. Take "
+                f"anomalies first, and drop seasonal."
+            )
+        grouping = Grouping(count, problem.weights is not None)
+        return Job(means.anova(grouping, plan.model, errors), meanings=_OF_ANOVA)
 
     return analyse(job, arguments, y=y, x=codes, discrete="a group's label")
 

@@ -3,20 +3,15 @@
 docs/comparing-samples.md has the formulas.
 """
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
-from functools import partial
+from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 
-from xregr.stats.core import moments
 from xregr.stats.core.caching import cached_property
-from xregr.stats.core.estimate import raised
 from xregr.stats.core.lane_layout import LANES, from_lanes, to_lanes
-from xregr.stats.core.moments import Moments, Removal
-from xregr.stats.core.statistic import Array, Sweep, Tile
-from xregr.stats.errors.layout import Layout, Unfinished, finishing_sweep, merge_each
-from xregr.stats.errors.method import Errors
+from xregr.stats.core.moments import Moments
+from xregr.stats.core.statistic import Array
 from xregr.stats.errors.pooling import among_series
 from xregr.stats.errors.scores import BATCH, Scores
 from xregr.stats.errors.time_blocks import TimeBlocks
@@ -32,37 +27,47 @@ class NullScatter:
     expected: Array
     #: The degrees of freedom of that estimate.
     dof: Array
+    #: By how much serial correlation raises it.
+    factor: Array | float = 1
 
 
 @dataclass(frozen=True)
 class GroupMeans:
-    """Sums for each slot, which is one group's samples in one time block or pooled series."""
+    """Weighted sums for each slot: one group's samples in one time block or pooled series."""
 
     #: (slot,): ``block * groups + group``, in rising order.
     slots: Array
-    #: (slot, cell), and the same for the sum of the deviations from the group's mean.
+    #: (slot, cell): the weight, and the sum of the deviations from the group's mean.
     counts: Array
     errors: Array
-    #: (group, cell), as are the sums of the squared deviations. Means are measured from `centre`.
+    #: The rest are (group, cell). Means are measured from `centre`.
     n: Array
     means: Array
+    #: The sum of the squared deviations, and their degrees of freedom.
     squares: Array
+    dof: Array
+    #: The samples' total weight, and what that is worth to the mean once any cycle is fitted.
+    weight: Array
+    worth: Array
     centre: Array
     #: The first and last calendar step.
     steps: Array
 
     @classmethod
-    def of(cls, summary: Moments, groups: int) -> "GroupMeans":
+    def of(cls, summary: Moments, groups: int, n: Array | None = None) -> "GroupMeans":
+        """`n` is needed if the samples are weighted."""
         slots, sums = summary.slots, from_lanes(summary.sums, summary.cells)
         group = slots % groups
-        n, total, raw = _by_group(sums, group, groups).swapaxes(0, 1)
-        means = total / np.maximum(n, 1)
+        weight, total, raw = _by_group(sums, group, groups).swapaxes(0, 1)
+        n = weight if n is None else n
+        means = total / np.where(weight > 0, weight, 1)
         squares = raw - total * means
         squares[squares <= _ROUNDING * raw] = 0
         errors = sums[:, 1] - sums[:, 0] * means[group]
         centre = from_lanes(summary.centre, summary.cells)[0]
         steps = from_lanes(summary.totals[:, 4:], summary.cells)
-        return cls(slots, sums[:, 0], errors, n, means, squares, centre, steps)
+        whole = (n, means, squares, np.maximum(n - 1, 0), weight, weight)
+        return cls(slots, sums[:, 0], errors, *whole, centre, steps)
 
     def over_seasons(self) -> "GroupMeans":
         """One group, whose mean weighs these groups equally and whose errors lie within them.
@@ -70,29 +75,34 @@ class GroupMeans:
         A cell that has barely sampled one of its seasons gets the plain mean and errors instead.
         """
         block, season = np.divmod(self.slots, len(self.n))
-        held, n = self.n > 0, self.n.sum(axis=0)
-        typical = n / held.sum(axis=0)
-        even = ((self.n >= np.maximum(typical / 3, 2)) | ~held).all(axis=0)
-        weights = np.where(even & held, typical / self.n, 1)
-        mean = (weights * self.n * self.means).sum(axis=0) / np.maximum(n, 1)
+        held, n, weight = self.n > 0, self.n.sum(axis=0), self.weight.sum(axis=0)
+        seasons = held.sum(axis=0)
+        even = ((self.n >= np.maximum(n / seasons / 3, 2)) | ~held).all(axis=0) & (n > 0)
+        gains = np.where(even & held, weight / seasons / self.weight, 1)
+        total = np.where(n > 0, weight, 1)
+        mean = (gains * self.weight * self.means).sum(axis=0) / total
         cycle = np.where(even, 0, self.means - mean)
-        # Each season's mean hides one sample's worth of its scatter, of which one is expected.
-        restore = np.where(even & held, self.n / (self.n - 1) * (n - 1) / n, 1)
-        errors = self.errors * (weights * np.sqrt(restore))[season] + self.counts * cycle[season]
-        squares = (self.squares * restore + self.n * cycle**2).sum(axis=0)
+        efficiency = np.where(even, total / (gains**2 * self.weight).sum(axis=0), 1)
+        errors = self.errors * gains[season] + self.counts * cycle[season]
+        squares = (self.squares + self.weight * cycle**2).sum(axis=0)
         blocks, place = np.unique(block, return_inverse=True)
-        counts, errors = (_by_group(v, place, len(blocks)) for v in (self.counts, errors))
-        sums = (n[None], mean[None], squares[None])
-        return GroupMeans(blocks, counts, errors, *sums, self.centre, self.steps)
+        counts, errors = (
+            efficiency * _by_group(v, place, len(blocks)) for v in (self.counts, errors)
+        )
+        dof = np.maximum(n - np.where(even, seasons, 1), 0)
+        own = (n, mean, squares, dof, weight, efficiency * weight)
+        whole = (*(values[None] for values in own), self.centre, self.steps)
+        return GroupMeans(blocks, counts, errors, *whole)
 
     @cached_property
     def variances(self) -> Array:
-        return self.squares / np.maximum(self.n - 1, 1)
+        """Of a sample with unit weight."""
+        return self.squares / np.where(self.dof > 0, self.dof, 1)
 
     @cached_property
     def shares(self) -> Array:
         """Each group's share of the samples, or 0 for a lone one that is set against a number."""
-        return self.n / self.n.sum(axis=0) * (len(self.n) > 1)
+        return self.worth / self.worth.sum(axis=0) * (len(self.n) > 1)
 
     @cached_property
     def _parts(self) -> Array:
@@ -102,8 +112,12 @@ class GroupMeans:
     def independent(self) -> NullScatter:
         """Welch's for two groups, and Brown and Forsythe's for more."""
         expected = self._parts.sum(axis=0)
-        spread = ((self._parts / expected) ** 2 / np.maximum(self.n - 1, 1)).sum(axis=0)
-        return NullScatter(expected, np.where(expected > 0, 1 / spread, (self.n - 1).sum(axis=0)))
+        spread = ((self._parts / expected) ** 2 / np.where(self.dof > 0, self.dof, 1)).sum(axis=0)
+        return NullScatter(expected, np.where(expected > 0, 1 / spread, self.pooled.dof))
+
+    def n_eff(self, chance: NullScatter) -> Array:
+        """Of all the groups together, counted as a regression on them would."""
+        return self.n.sum(axis=0) + self.pooled.dof * (1 / chance.factor - 1)
 
     def numerator_dof(self) -> Array:
         """Of the sum of squares between groups whose variances differ (Mehrotra 1997)."""
@@ -116,7 +130,7 @@ class GroupMeans:
     @cached_property
     def pooled(self) -> NullScatter:
         """As if the groups had one variance. Its degrees of freedom are the residuals'."""
-        dof = np.maximum(self.n - 1, 0).sum(axis=0)
+        dof = self.dof.sum(axis=0)
         return NullScatter(self.squares.sum(axis=0) / dof * self._contrasts, dof)
 
     @cached_property
@@ -128,7 +142,7 @@ class GroupMeans:
         classical, constant = self.independent(), self.pooled.expected == 0
         factor, dof = np.where(constant, 1 + 0 * dof, factor), np.where(constant, np.inf + dof, dof)
         expected = np.maximum(self.pooled.expected * factor, classical.expected)
-        return NullScatter(expected[0], np.minimum(dof, classical.dof)[0])
+        return NullScatter(expected[0], np.minimum(dof, classical.dof)[0], factor[0])
 
     def inflation(self, errors: TimeBlocks) -> tuple[Array, Array]:
         """For slots in time blocks."""
@@ -147,18 +161,19 @@ class GroupMeans:
 
     def _scores(self) -> Iterator[Scores]:
         """The parameters are the level and, of several groups, each one's mean less the level."""
-        groups, total = len(self.n), self.n.sum(axis=0)
+        groups, n = len(self.n), self.n.sum(axis=0)
         blocks, place = np.unique(self.slots // groups, return_inverse=True)
-        size, zero = 1 + groups * (groups > 1), np.zeros_like(total)
-        fit = to_lanes(np.array([total, self.pooled.dof, self.squares.sum(axis=0), zero, zero]))
+        size, zero = 1 + groups * (groups > 1), np.zeros_like(n)
+        fit = to_lanes(np.array([n, self.pooled.dof, self.squares.sum(axis=0), zero, zero]))
         sums = to_lanes(np.array([self.counts, self.errors]))
-        own_share = to_lanes(np.where(self.n > 0, 1 / self.n, 0))[:, :, None]
+        own_share = to_lanes(np.where(self.n > 0, 1 / self.worth, 0))[:, :, None]
+        total = to_lanes(self.worth.sum(axis=0)[None])[:, :, None]
         packs = max(BATCH // (max(len(blocks), 1) * 4 * size * LANES), 1)
         for start in range(0, len(fit), packs):
             own = slice(start, start + packs)
             dense = np.zeros((len(fit[own]), 2, groups, len(blocks), LANES))
             dense[:, :, self.slots % groups, place] = sums[own]
-            found = _group_scores(dense, own_share[own], fit[own, :1, None], size)
+            found = _group_scores(dense, own_share[own], total[own], size)
             yield Scores(blocks.astype(np.float64), *found, fit[own])
 
 
@@ -171,7 +186,7 @@ def _group_scores(sums: Array, own_share: Array, total: Array, size: int) -> tup
     terms = np.zeros((len(counts), 4, size, *counts.shape[2:]))
     terms[:, 0, :1], terms[:, 1, :1] = blocks[:, :1], blocks[:, :1] * share
     if size > 1:
-        within = counts / np.maximum(weight, 1)
+        within = counts / np.where(weight > 0, weight, 1)
         terms[:, 0, 1:], terms[:, 1, 1:] = counts * scale, (portions - weight * share) * scale
         terms[:, 2, 1:] = (errors - within * error) * own_share
         terms[:, 3, 1:] = portions * own_share * (1 - within)
@@ -184,99 +199,3 @@ def _by_group(values: Array, group: Array, groups: int) -> Array:
     for number, slot in zip(group, values, strict=True):
         totals[number] += slot
     return totals
-
-
-@dataclass(frozen=True)
-class Grouping:
-    """Sums "y", or if `paired` "y" less "x0". Several groups are numbered from 0 by `codes`."""
-
-    groups: int
-    paired: bool = False
-    codes: str = "x0"
-
-    def tested(self, errors: Errors) -> list[Sweep]:
-        """The sweeps that end in the `GroupMeans` and their `NullScatter`."""
-        if not isinstance(errors, TimeBlocks):
-            return [self.sweep(errors, classically)]
-        return self.in_own_blocks(errors, partial(_inflation, errors), serially)
-
-    def sweep(self, errors: Errors, finish: Callable[[list[GroupMeans]], object]) -> Sweep:
-        """`finish` gets the sums by any time blocks of the axis, then those by any series."""
-        slots = errors.axis_blocks + errors.pooled if isinstance(errors, TimeBlocks) else 1
-        summarise, end = partial(self._at_axis_width, errors), partial(self._finish, finish)
-        size = 2**20 if self.paired else moments.IN_PLACE
-        return Sweep(summarise, merge_each, end, 3 * self.groups * slots, tile_size=size)
-
-    def in_own_blocks(
-        self,
-        errors: TimeBlocks,
-        conclude: Callable[[GroupMeans, Layout], Sequence[Array]],
-        finish: Callable[[list[GroupMeans], Sequence[Array]], object],
-    ) -> list[Sweep]:
-        """As `sweep`, and `finish` also gets what `conclude` finds in each cell's own blocks."""
-        first = self.sweep(errors, partial(_begin, errors, conclude))
-        finer = finishing_sweep(self._finer, partial(self._conclude, conclude), finish, first.size)
-        return [first, replace(finer, tile_size=first.tile_size)]
-
-    def _at_axis_width(self, errors: Errors, tile: Tile, _: None) -> list[Moments]:
-        if not isinstance(errors, TimeBlocks):
-            return [self._summarise(tile, np.zeros(tile.shape[0]))]
-        sets = [errors.axis_layout.codes(tile), *([tile.column("series")] if errors.pooled else [])]
-        return [self._summarise(tile, codes) for codes in sets]
-
-    def _finish(self, finish: Callable[..., object], summaries: list[Moments], _: None) -> object:
-        return finish([GroupMeans.of(summary, self.groups) for summary in summaries])
-
-    def _finer(self, _: object, layout: Layout, tile: Tile) -> Moments:
-        return self._summarise(tile, layout.codes(tile))
-
-    def _conclude(
-        self, conclude: Callable[..., Sequence[Array]], _: object, layout: Layout, summary: Moments
-    ) -> Sequence[Array]:
-        return conclude(GroupMeans.of(layout.in_order(summary, self.groups), self.groups), layout)
-
-    def _summarise(self, tile: Tile, sets: Array) -> Moments:
-        tile = tile.replacing({"y": _differences(tile)}) if self.paired else tile
-        first = self.groups * sets.astype(np.intp)
-        codes = tile.floats(self.codes) if self.groups > 1 else np.zeros((1, 1))
-        if codes.shape[1] == 1:
-            slots = np.nan_to_num(first + codes[:, 0], nan=-1).astype(np.intp)
-            return moments.summarise(tile, ["y"], slots)
-        # Slots are the same in all cells, so groups that differ by cell are taken one at a time.
-        return moments.merge([
-            moments.summarise(tile.replacing({"weights": codes == g}), ["y"], first + g)
-            for g in range(self.groups)
-        ])  # fmt: skip
-
-
-def _differences(tile: Tile) -> Array:
-    cells = tile.shape[1]
-    less_x = Removal(np.zeros((2, cells)), np.zeros((1, 1, cells)), np.ones((1, 1, 1, cells)))
-    differences = moments.subtract(tile, ["x0", "y"], less_x)
-    # Two infinite values must spoil the cell, not go missing as the NaN that their difference is.
-    if (infinite := np.isinf(tile.arrays["x0"])).any():
-        differences[infinite & np.isinf(tile.arrays["y"])] = np.inf
-    return differences
-
-
-def _begin(
-    errors: TimeBlocks, conclude: Callable[..., Sequence[Array]], sums: list[GroupMeans]
-) -> Unfinished:
-    finer = errors.finer(sums[0].steps, sums[0].n.sum(axis=0) > 0)
-    return Unfinished(sums, conclude(sums[0], errors.axis_layout), finer)
-
-
-def _inflation(errors: TimeBlocks, sums: GroupMeans, _: Layout) -> tuple[Array, Array]:
-    return sums.inflation(errors)
-
-
-def classically(sums: list[GroupMeans]) -> tuple[GroupMeans, NullScatter]:
-    return sums[0], sums[0].independent()
-
-
-def serially(sums: list[GroupMeans], found: Sequence[Array]) -> tuple[GroupMeans, NullScatter]:
-    """Given the sums by block and by any series, and the inflation in each cell's own blocks."""
-    factor, dof = found
-    for by_series in sums[1:]:
-        factor, dof = raised(factor, dof, *by_series.among_series())
-    return sums[0], sums[0].serial(factor, dof)

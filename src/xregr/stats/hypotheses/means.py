@@ -1,133 +1,190 @@
 """The t-test and one-way analysis of variance."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 from scipy import special
 
+from xregr.stats.core import moments
+from xregr.stats.core.estimate import Estimate
 from xregr.stats.core.inference import Test
-from xregr.stats.core.statistic import COUNT, Array, Output, Reduction, Tile
+from xregr.stats.core.lane_layout import from_lanes
+from xregr.stats.core.model import Model
+from xregr.stats.core.statistic import (
+    COUNT,
+    Array,
+    Output,
+    Reduction,
+    Sweep,
+    Tile,
+    keep_summary,
+    swept,
+)
 from xregr.stats.errors.method import Errors
 from xregr.stats.hypotheses import two_samples
-from xregr.stats.hypotheses.group_means import Grouping, GroupMeans, NullScatter
+from xregr.stats.hypotheses.group_means import GroupMeans, NullScatter
+from xregr.stats.hypotheses.grouping import Grouping, on_changed
+from xregr.stats.models.regression import joint_test
 
-_TTEST = ("difference", "stderr", "statistic", "pvalue", "ci_low", "ci_high", "cohens_d", "dof")
+_TESTED = ("stderr", "statistic", "pvalue", "ci_low", "ci_high", "cohens_d", "dof", "n_eff")
+_OF_A_TEST = dict.fromkeys(("difference", *_TESTED), Output()) | {"n": COUNT}
+_OF_TWO = _OF_A_TEST | {"n_other": COUNT}
 
 
 @dataclass(frozen=True)
 class TTest:
+    """Its model gives the cycle and the `min_count`."""
+
+    model: Model
     errors: Errors
     test: Test
+    weighted: bool = False
     sigma: float | None = None
-    min_count: int | None = None
 
-    def against(self, number: float, paired: bool = False) -> Reduction:
-        """Of "y", or if `paired` of "y" less "x0"."""
-        sweeps, report = Grouping(1, paired).tested(self.errors), partial(self._report, number)
-        return Reduction(sweeps, report, self._outputs(1), tile_cells=1024 if paired else 4096)
+    def against(self, number: float) -> Reduction:
+        """Of "y"."""
+        sweeps = Grouping(1, self.weighted).tested(self.errors, self.model)
+        return Reduction(sweeps, partial(self._report, number), _OF_A_TEST)
+
+    def paired(self) -> Reduction:
+        """Of "y" less "x0"."""
+        single = self.against(0)
+        return replace(single, sweeps=on_changed(single.sweeps, _differences), tile_cells=1024)
 
     def masked(self) -> Reduction:
         """Of "y" where "x0" is 1 against "y" where it is 0."""
-        return Reduction(
-            Grouping(2).tested(self.errors), partial(self._report, 0), self._outputs(2)
-        )
+        sweeps = Grouping(2, self.weighted).tested(self.errors, self.model)
+        return Reduction(sweeps, partial(self._report, 0), _OF_TWO)
 
     def composite(self, above: float | None, below: float | None) -> Reduction:
         """Of "y" where "x0" is above one threshold against "y" where it is below the other."""
-        masked = _on_changed(self.masked(), partial(_in_phases, above, below))
-        outputs = {name: masked.outputs[name] for name in _TTEST}
-        outputs |= {"mean_above": Output(), "mean_below": Output(), "n": COUNT}
-        outputs |= {"n_above": COUNT, "n_below": COUNT}
-        return replace(masked, report=self._report_phases, outputs=outputs)
+        phases = partial(_in_phases, above, below)
+        sweeps = on_changed(self.masked().sweeps, phases, moments.IN_PLACE)
+        means = dict.fromkeys(("mean_above", "mean_below"), Output())
+        counts = dict.fromkeys(("n_above", "n_below"), COUNT)
+        return Reduction(sweeps, self._report_phases, _OF_A_TEST | means | counts)
 
-    def two_samples(self, in_step: bool) -> Reduction:
+    def packed(self, in_step: bool) -> Reduction:
         """Of "y" against "x0", each of which is a packed sample."""
         sweep = two_samples.side_by_side(self.errors, in_step)
-        return Reduction([sweep], partial(self._report, 0), self._outputs(2), tile_cells=1024)
+        return Reduction([sweep], partial(self._report, 0), _OF_TWO, tile_cells=1024)
 
-    @staticmethod
-    def _outputs(groups: int) -> dict[str, Output]:
-        outputs = dict.fromkeys(_TTEST, Output()) | {"n": COUNT}
-        return outputs | ({"n_other": COUNT} if groups > 1 else {})
+    def unpaired(self, packing: two_samples.Packing) -> Reduction:
+        """Of "y" against "x0", each with its own gaps, on tiles of whole series."""
+        each = packing.reduction()
+        sweep = two_samples.packed_side_by_side(each, self.errors)
+        return replace(self.packed(in_step=True), sweeps=[sweep], reads=each.reads)
 
     def _report_phases(self, found: tuple[GroupMeans, NullScatter]) -> dict[str, Array]:
         sums = found[0]
-        enough = (sums.n >= max(self.min_count or 1, 1)) & np.isfinite(sums.squares)
+        enough = (sums.n >= (self.model.min_count or 1)) & np.isfinite(sums.squares)
         below, above = np.where(enough, sums.centre + sums.means, np.nan)
         counts = {"n": sums.n.sum(axis=0), "n_above": sums.n[1], "n_below": sums.n[0]}
-        return self._report(0, found) | counts | {"mean_above": above, "mean_below": below}
+        results = self._report(0, found) | counts | {"mean_above": above, "mean_below": below}
+        return results | {"n_eff": results["n_eff"] / sums.n[1] * counts["n"]}
 
     def _report(self, number: float, found: tuple[GroupMeans, NullScatter]) -> dict[str, Array]:
         sums, chance = found
         n = sums.n
         difference = sums.means[-1] - (sums.means[0] if len(n) > 1 else number - sums.centre)
-        spread = np.sqrt(sums.squares.sum(axis=0) / (n - 1).sum(axis=0))
-        known = self.sigma is not None
-        if self.sigma is not None:
-            chance, spread = (
-                _with_known_sigma(chance, sums.independent(), self.sigma),
-                np.array(self.sigma),
-            )
+        squares, mean_weight = sums.squares.sum(axis=0), sums.weight.sum(axis=0) / n.sum(axis=0)
+        variance = squares / sums.pooled.dof
+        if known := self.sigma is not None:
+            variance = (self.sigma or 0) ** 2 * mean_weight
+            chance = _with_known_variance(chance, sums.independent(), variance)
         unknown = self.errors.unknown
-        stderr, dof = np.sqrt(chance.expected * (1 / n).sum(axis=0)) + unknown, chance.dof + unknown
-        results = {
-            "difference": difference,
+        stderr = np.sqrt(chance.expected * (1 / sums.worth).sum(axis=0)) + unknown
+        results = self.test.columns(difference, stderr, chance.dof + unknown) | {
             "stderr": stderr,
-            "cohens_d": difference / spread,
-            "dof": dof,
+            "cohens_d": difference / np.sqrt(variance / mean_weight),
+            "dof": chance.dof + unknown,
+            "n_eff": sums.n_eff(chance) / n.sum(axis=0) * n[-1] + unknown,
         }
-        results |= self.test.columns(difference, stderr, dof)
-        needed = (1 if known else 2) if self.min_count is None else max(self.min_count, 1)
-        valid = (n >= needed).all(axis=0) & np.isfinite(difference + sums.squares.sum(axis=0))
-        if not known:
-            # One sample has a mean, but nothing to judge it by.
-            alone = (n < 2).any(axis=0)
-            results = {
-                k: np.where(alone & (k != "difference"), np.nan, v) for k, v in results.items()
-            }
+        # One sample has a mean, but nothing to judge it by.
+        results = _blanked(results, (sums.dof.min(axis=0) > 0) | known) | {"difference": difference}
+        needed = (1 if known else 2) if self.model.min_count is None else self.model.min_count
+        valid = (n >= max(needed, 1)).all(axis=0) & np.isfinite(difference + squares)
         return _blanked(results, valid) | {"n": n[-1], "n_other": n[0]}
+
+
+def _differences(tile: Tile) -> Tile:
+    cells = tile.shape[1]
+    less_x = moments.Removal(
+        np.zeros((2, cells)), np.zeros((1, 1, cells)), np.ones((1, 1, 1, cells))
+    )
+    differences = moments.subtract(tile, ["x0", "y"], less_x)
+    # Two infinite values must spoil the cell, not go missing as the NaN that their difference is.
+    if (infinite := np.isinf(tile.arrays["x0"])).any():
+        differences[infinite & np.isinf(tile.arrays["y"])] = np.inf
+    return tile.replacing({"y": differences})
 
 
 def _in_phases(above: float | None, below: float | None, tile: Tile) -> Tile:
     """With 1 in "x0" for the high phase and 0 for the low. One without a threshold is the rest."""
     index, stored = tile.floats("x0"), tile.arrays["x0"].dtype
     # In single precision, a value of 0.4 would otherwise exceed a threshold of 0.4.
-    rounded = stored.type if stored.kind == "f" else float
+    rounded: Any = stored.type if stored.kind == "f" else float
     high = index >= rounded(below) if above is None else index > rounded(above)
     low = index <= rounded(above) if below is None else index < rounded(below)
     return tile.replacing({"x0": np.where(high | low, high, np.float32(np.nan))})
 
 
-def _on_changed(reduction: Reduction, change: Callable[[Tile], Tile]) -> Reduction:
-    sweeps = [
-        replace(s, summarise=partial(_changed, change, s.summarise)) for s in reduction.sweeps
-    ]
-    return replace(reduction, sweeps=sweeps)
+def in_full_windows(reduction: Reduction) -> Reduction:
+    """With only counts where "y" or "x0" has a gap, whichever group the step would be in."""
+    sweep = Sweep(partial(_if_full, reduction), None, keep_summary, tile_size=2**20)
+    return replace(reduction, sweeps=[sweep], report=dict)
 
 
-def _changed(
-    change: Callable[[Tile], Tile], summarise: Callable[..., object], tile: Tile, state: object
-) -> object:
-    return summarise(change(tile), state)
+def _if_full(reduction: Reduction, tile: Tile, _: None) -> dict[str, Array]:
+    results = dict(reduction.report(swept(reduction.sweeps, tile)))
+    full = (
+        from_lanes(moments.summarise(tile, ["x0", "y"]).totals, tile.shape[1])[0] == tile.shape[0]
+    )
+    counts = {name: results[name] for name, output in reduction.outputs.items() if output is COUNT}
+    return _blanked(results, full) | counts
 
 
-def _with_known_sigma(chance: NullScatter, classical: NullScatter, sigma: float) -> NullScatter:
+def _with_known_variance(
+    chance: NullScatter, classical: NullScatter, variance: Array
+) -> NullScatter:
     """Only the factor by which serial correlation raises the variance is left to estimate."""
     factor = np.where(classical.expected > 0, chance.expected / classical.expected, 1)
     noise = np.where(
         classical.expected > 0, 1 / chance.dof - 1 / classical.dof, 0 * chance.expected
     )
-    return NullScatter(sigma**2 * factor, 1 / np.maximum(noise, 0))
+    return NullScatter(variance * factor, 1 / np.maximum(noise, 0), chance.factor)
 
 
-def anova(groups: int, errors: Errors, min_count: int | None) -> Reduction:
+def anova(grouping: Grouping, model: Model, errors: Errors) -> Reduction:
     """Of "y", among the groups that "x0" numbers."""
-    names = ("statistic", "pvalue", "r2", "dof_between", "dof_within")
+    names = ("statistic", "pvalue", "r2", "dof_between", "dof_within", "dof", "n_eff")
     outputs = dict.fromkeys(names, Output()) | {"n": COUNT}
-    report = partial(_anova, errors, min_count or 0)
-    return Reduction(Grouping(groups).tested(errors), report, outputs, tile_cells=1024)
+    if model.has_cycle:
+        report = partial(_anova_with_cycle, errors, model.min_count or 0)
+        return Reduction(grouping.fitted(errors, model), report, outputs, tile_cells=1024)
+    report = partial(_anova, errors, model.min_count or 0)
+    return Reduction(grouping.tested(errors, model), report, outputs, tile_cells=1024)
+
+
+def _anova_with_cycle(errors: Errors, min_count: int, estimate: Estimate) -> dict[str, Array]:
+    """The regression's test of all the groups' indicators together."""
+    fit, found = estimate.solution, joint_test(estimate, errors)
+    used, count = fit.independent, fit.independent.sum(axis=0)
+    dof = count / np.where(used, 1 / estimate.dof[1:], 0).sum(axis=0)
+    slopes = np.eye(len(used) + 1)[1:, :, None]
+    n_eff = estimate.n_eff(slopes, estimate.variance_of(slopes)[0])
+    results = {
+        "statistic": found["f_statistic"],
+        "pvalue": found["f_pvalue"],
+        "r2": found["r2"],
+        "dof_between": count,
+        "dof_within": dof,
+        "dof": dof,
+        "n_eff": np.where(used, n_eff, 0).sum(axis=0) / count,
+    }
+    return _blanked(results, fit.valid & (fit.n >= min_count)) | {"n": fit.n}
 
 
 def _anova(
@@ -135,7 +192,7 @@ def _anova(
 ) -> dict[str, Array]:
     sums, chance = found
     n, met = sums.n.sum(axis=0), (sums.n > 0).sum(axis=0)
-    between = (sums.n * (sums.means - (sums.shares * sums.means).sum(axis=0)) ** 2).sum(axis=0)
+    between = (sums.worth * (sums.means - (sums.shares * sums.means).sum(axis=0)) ** 2).sum(axis=0)
     within = sums.squares.sum(axis=0)
     classical = special.fdtrc(met - 1, n - met, between / sums.pooled.expected)
     chance, dof = (chance, sums.numerator_dof()) if errors.cautious else (sums.pooled, met - 1)
@@ -146,6 +203,8 @@ def _anova(
         "r2": between / (between + within),
         "dof_between": dof,
         "dof_within": chance.dof,
+        "dof": chance.dof + errors.unknown,
+        "n_eff": sums.n_eff(chance) + errors.unknown,
     }
     valid = (met > 1) & (n > met) & (n >= min_count) & np.isfinite(between + within)
     return _blanked(results, valid) | {"n": n}

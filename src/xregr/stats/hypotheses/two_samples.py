@@ -6,22 +6,17 @@ from functools import partial
 
 import numpy as np
 
-from xregr.stats.core.statistic import Array, Output, Reduction, Sweep, Tile, keep_summary
+from xregr.stats.core.statistic import Array, Output, Reduction, Sweep, Tile, keep_summary, swept
 from xregr.stats.errors.layout import MOST_BLOCKS, Layout
 from xregr.stats.errors.method import Errors
 from xregr.stats.errors.time_blocks import TimeBlocks
-from xregr.stats.hypotheses.group_means import (
-    Grouping,
-    GroupMeans,
-    NullScatter,
-    classically,
-    serially,
-)
+from xregr.stats.hypotheses.group_means import GroupMeans, NullScatter
+from xregr.stats.hypotheses.grouping import Grouping, classically, serially
 
 #: The dimension along which a sample's sums lie: first those of the whole sample, then its
 #: blocks' shift and the number of the first, each block's count and error, and each series'.
 PACKED = "packed sums"
-_WHOLE = 6
+_WHOLE = 9
 _BLOCKS = slice(_WHOLE + 2, _WHOLE + 2 + 2 * MOST_BLOCKS)
 
 
@@ -31,15 +26,13 @@ class Packing:
 
     errors: Errors
     min_count: int
+    weighted: bool = False
     seasonal: bool = False
     series: int = 0
     first: int = 0
 
     def reduction(self) -> Reduction:
-        grouping, errors = (
-            Grouping(12, codes="month") if self.seasonal else Grouping(1),
-            self.errors,
-        )
+        grouping, errors = Grouping(12 if self.seasonal else 1, self.weighted, "month"), self.errors
         if isinstance(errors, TimeBlocks):
             sweeps = grouping.in_own_blocks(errors, self._blocks, self._packed)
         else:
@@ -66,12 +59,13 @@ class Packing:
     def _packed(self, sums: list[GroupMeans], blocks: Sequence[Array] = ()) -> dict[str, Array]:
         whole, *by_series = map(self._one_group, sums)
         means = np.where(whole.n >= self.min_count, whole.means, np.nan)
-        rows = [whole.centre, whole.n, means, whole.squares, whole.steps, *blocks]
+        rows = [whole.centre, whole.n, means, whole.squares, whole.dof, whole.weight, whole.worth]
+        rows += [whole.steps, *blocks]
         if blocks and self.series:
             own = (
                 by_series[0]
                 if by_series
-                else replace(whole, slots=np.zeros(1, int), counts=whole.n, errors=0 * whole.n)
+                else replace(whole, slots=np.zeros(1, int), counts=whole.worth, errors=0 * whole.n)
             )
             rows += list(_filled(replace(own, slots=own.slots + self.first), self.series))
         return {"sums": np.vstack(rows)}
@@ -91,16 +85,31 @@ def side_by_side(errors: Errors, in_step: bool) -> Sweep:
     return Sweep(partial(_side_by_side, errors, in_step), None, keep_summary)
 
 
+def packed_side_by_side(packing: Reduction, errors: Errors) -> Sweep:
+    """As `side_by_side`, from the samples themselves. Windows' sums would outweigh the data."""
+    return Sweep(
+        partial(_packed_side_by_side, packing, errors), None, keep_summary, tile_size=2**20
+    )
+
+
+def _packed_side_by_side(
+    packing: Reduction, errors: Errors, tile: Tile, _: None
+) -> tuple[GroupMeans, NullScatter]:
+    tiles = {"y": tile, "x0": tile.replacing({"y": tile.floats("x0")})}
+    packed = {name: swept(packing.sweeps, own)["sums"] for name, own in tiles.items()}
+    return _side_by_side(errors, True, Tile(packed, packed["y"].shape, {}, slice(None)), None)
+
+
 def _side_by_side(
     errors: Errors, in_step: bool, tile: Tile, _: None
 ) -> tuple[GroupMeans, NullScatter]:
     both = np.stack([np.broadcast_to(tile.arrays[k], tile.shape) for k in ("x0", "y")], axis=1)
-    centres, n, means, squares = both[:4]
+    centres, n, means, *rest = both[: _WHOLE - 2]
 
     def in_slots(sums: Array) -> GroupMeans:
         """From the counts and then the errors of each set, for each sample."""
         counts, totals = sums.reshape(2, -1, tile.shape[1])
-        own = (n, means + (centres - centres[0]), squares, centres[0], both[4:6, 0])
+        own = (n, means + (centres - centres[0]), *rest, centres[0], both[_WHOLE - 2 : _WHOLE, 0])
         return GroupMeans(np.arange(len(counts)), counts, totals, *own)
 
     if not isinstance(errors, TimeBlocks):
@@ -112,7 +121,7 @@ def _side_by_side(
 
 def _in_common_blocks(both: Array, in_step: bool) -> Array:
     """In the narrowest blocks that hold the two samples, if any gap between them is closed."""
-    first, last, shifts, origins = both[4:8].astype(np.int64)
+    first, last, shifts, origins = both[_WHOLE - 2 : _WHOLE + 2].astype(np.int64)
     if not in_step:
         later = np.array([[0], [2**55]])
         first, last, origins = first + later, last + later, origins + (later >> shifts)
