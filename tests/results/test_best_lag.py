@@ -50,6 +50,12 @@ def test_each_cell_gets_the_fit_at_its_own_lag(tmp_path):
     )
 
 
+def test_each_variable_of_a_dataset_has_its_own_lag():
+    x = red_noise(60, 1, 0)[:, 0]
+    best = xr.Dataset({"a": x.shift(time=1), "b": x.shift(time=2)}).regr.corr(x, lag=range(4))
+    assert_allclose(best.regr.best_lag().to_array(), [1, 1, 1, 2])
+
+
 def test_one_lag_is_refused():
     y = red_noise(30, 2, 0)
     with pytest.raises(ValueError, match="several lags"):

@@ -34,6 +34,13 @@ def test_agreement_equals_statsmodels(tmp_path):
         assert_allclose(found.isel(cell).to_array(), expected)
 
 
+def test_agreement_of_each_variables_correlation():
+    r = xr.Dataset({"a": RUNS, "b": -RUNS}).regr.corr(WARMING)
+    found = r.regr.agreement("member")
+    assert_allclose(found.b_mean, r.b.mean("member"))
+    assert_allclose(found.a_spread, r.a.regr.agreement("member").spread)
+
+
 def test_emergence_equals_statsmodels(tmp_path):
     run = RUNS[1]
     found = reopened(run.regr.fit(WARMING), tmp_path).regr.emergence(WARMING, (1950, 1969), 1.5)

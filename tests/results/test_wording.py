@@ -30,6 +30,14 @@ def test_coefficients_of_a_few_stations_equal_statsmodels():
     ]
 
 
+def test_a_broken_line_lists_its_change():
+    fit = Y[:, 0, 0].regr.trend(breaks=[2002])
+    table = fit.regr.summary()
+    assert list(table.index) == ["slope 0", "slope 1", "change at 2002", "intercept"]
+    assert table.loc["change at 2002", "pvalue"] == fit.change_pvalue
+    assert "breaks fixed at 2002" in fit.regr.methods()
+
+
 @pytest.mark.parametrize(
     ("call", "phrases"),
     [

@@ -218,7 +218,20 @@ def test_a_fit_by_month_finds_each_dates_month(relabel, by):
         assert_allclose(found.ci_low, expected.ci_low)
 
 
+def test_each_run_of_a_tree_branches_at_its_own_time():
+    control = series(np.arange(400.0), dates(400, "YS", "0001-01-01", "noleap"), "tas")
+    run = series(np.zeros(5), dates(5, "YS", "1850-01-01", "noleap"), "tas").to_dataset()
+    run.attrs["parent_time_units"] = "days since 0001-01-01"
+    years = {"a": 0, "b": 200}
+    runs = {path: run.assign_attrs(branch_time_in_parent=365 * n) for path, n in years.items()}
+    drift = xr.DataTree.from_dict(dict.fromkeys(years, control.to_dataset())).regr.trend()
+    found = drift.regr.predict(xr.DataTree.from_dict(runs), offset="branch")
+    for path, first in years.items():
+        assert_allclose(found[path].tas, first + np.arange(5), atol=1e-9)
+
+
 def test_x_intercept_at_a_value():
+    assert_same(*(Y.regr.fit(x).regr.x_intercept(y=1) for x in (ENSO, [ENSO])))
     found = Y.regr.fit(ENSO, errors="iid").regr.x_intercept(y=9.5)
     assert_same(found, (Y - 9.5).regr.fit(ENSO, errors="iid").regr.x_intercept())
     for cell, y, x in each_cell(found, Y, shifted(ENSO, 0)):

@@ -101,6 +101,7 @@ def estimates(
 
 def _picked(own: xr.Dataset, statistic: str | None) -> xr.Dataset:
     tested = next((name for name in _TESTED if name in own), None)
+    tested = "mean" if "share_same_sign" in own else tested
     values = dates_as_years(chosen(own.data_vars, statistic or tested, "statistic"))
     item = Input.of(values.name, values, "The result")
     if not values.size:

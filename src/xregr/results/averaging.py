@@ -83,5 +83,6 @@ def with_credible_tests(result: xr.Dataset) -> xr.Dataset:
         if "pvalue" in result and not _still_counts(result):
             credible_pvalue(result).compute()
     except AveragedError:
-        return result.drop_vars(["pvalue", "ci_low", "ci_high"], errors="ignore")
+        tests = [n for n in result.data_vars if str(n).endswith(("pvalue", "ci_low", "ci_high"))]
+        return result.drop_vars(tests)
     return result

@@ -24,6 +24,8 @@ _OR_THE_DATE = (
 def since_origin(origin: xr.DataArray, dim: str, x: Any, offset: Any) -> xr.DataArray:
     """x's times in the units of a trend along `dim`, moved by an `offset`."""
     period, unit = origin.attrs["period"], origin.attrs["unit_length"]
+    if isinstance(offset, str) and offset == "branch":
+        offset = _own_branch_time(x)
     branched, given, offset = is_branch_time(x, offset), offset, _one_offset(offset)
     labels = _labels(x, dim, dated=period != "number")
     if period == "number":
@@ -59,6 +61,16 @@ def since_origin(origin: xr.DataArray, dim: str, x: Any, offset: Any) -> xr.Data
         )
     elapsed = ((years - start + offset) / unit).reshape(labels.shape)
     return xr.DataArray(elapsed, labels.coords, labels.dims)
+
+
+def _own_branch_time(run: Any) -> Array:
+    for name in ("branch_time_in_parent", "branch_time"):
+        if name in getattr(run, "attrs", {}):
+            return np.asarray(run.attrs[name])
+    raise ValueError(
+        "offset='branch' needs the attribute 'branch_time_in_parent'. Pass as x the run's Dataset, "
+        "or give the fitted run's date at which x begins, as in offset='0200-01-01'."
+    )
 
 
 def _require_years(given: Any, offset: float, years: Array, origin: xr.DataArray) -> None:

@@ -7,11 +7,14 @@ import xarray as xr
 
 from xregr.design.selections import GROUPING
 from xregr.inputs.containers import as_named, at_node, map_paths
+from xregr.inputs.datasets import helpers
 from xregr.inputs.options import Data
 from xregr.results.stored import current, role_of
 from xregr.time.axis import MIDPOINT
 from xregr.time.bounds import with_bounds
 from xregr.time.dims import is_time
+
+_ESTIMATES = ("difference", "slope", "rvalue")
 
 
 def by_response(result: xr.Dataset) -> dict[Hashable, xr.Dataset]:
@@ -49,6 +52,20 @@ def each_result(verb: Callable[..., Any], result: Data, *x: Any) -> Any:
     return answers[None] if None in answers else as_named(answers, result)
 
 
+def each_estimate(verb: Callable[[xr.Dataset], xr.Dataset], result: Data) -> Any:
+    """As `each_result`, but also for what a verb with one output, such as `corr`, gives."""
+    if isinstance(result, xr.DataTree):
+        return map_paths(lambda node, _: each_estimate(verb, node), result)
+    if isinstance(result, xr.DataArray):
+        name = "rvalue" if "correlation of" in str(result.attrs.get("long_name")) else "estimate"
+        return verb(result.to_dataset(name=name))
+    if isinstance(result, xr.Dataset) and result.data_vars.keys().isdisjoint(_ESTIMATES):
+        own = {name: result[name] for name in result.data_vars if name not in helpers(result)}
+        if all(role_of(v) == "estimate" and "statistic" not in v.attrs for v in own.values()):
+            return as_named({name: each_estimate(verb, v) for name, v in own.items()}, result)
+    return each_result(verb, result)
+
+
 def require(result: xr.Dataset, names: list[str], purpose: str, source: str) -> None:
     if missing := [name for name in names if name not in result]:
         raise ValueError(
@@ -58,7 +75,7 @@ def require(result: xr.Dataset, names: list[str], purpose: str, source: str) -> 
 
 def estimate_of(result: xr.Dataset, purpose: str) -> xr.DataArray:
     """What a result is about: its slope, correlation or difference."""
-    named: list[Hashable] = [name for name in ("slope", "rvalue", "difference") if name in result]
+    named: list[Hashable] = [name for name in _ESTIMATES if name in result]
     named += [name for name, values in result.data_vars.items() if role_of(values) == "estimate"]
     if not named:
         raise ValueError(f"{purpose} needs the result of a verb such as trend, fit or corr_test.")

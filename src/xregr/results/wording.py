@@ -22,8 +22,12 @@ _METHODS = {
     "poisson": "Poisson regression with a log link (McCullagh and Nelder 1989)",
     "quantile": "quantile regression (Koenker and Bassett 1978)",
     "gev": "a maximum-likelihood fit of the generalized extreme value distribution (Coles 2001)",
-    "deming": "Deming regression",
-    "rma": "reduced major axis regression",
+    "deming": "Deming (1943) regression, tested as a correlation (Pitman 1939)",
+    "rma": "the reduced major axis, tested as a correlation (Pitman 1939)",
+    "ols": "an exhaustive least-squares search",
+    "pettitt": "Pettitt's (1979) test",
+    "snht": "the standard normal homogeneity test (Alexandersson 1986)",
+    "trend difference": "least squares, allowing for the noise that the records share",
 }
 #: By the start of the attribute "errors".
 _ERRORS = {
@@ -47,7 +51,9 @@ _SENTENCES = {
     "weighted_by": "Samples were weighted by {}.",
     "grouped_by": "Each {} was analysed separately.",
     "q": "The quantile was {}.",
-    "varying": "The predictors acted on {}.",
+    "varying": "What varied with the predictors was: {}.",
+    "error_ratio": "The ratio of y's error variance to x's was {}.",
+    "kind": "The search was for a change in the {}, and the p-value allows for it.",
     "n_resamples": "Tests used {} resamples.",
 }
 
@@ -123,6 +129,8 @@ def _opening(result: xr.Dataset, estimate: xr.DataArray, attrs: Mapping[Any, Any
 def _details(result: xr.Dataset, attrs: Mapping[Any, Any]) -> Iterator[str]:
     if "degree" in result.dims:
         yield f"The fit was a polynomial of degree {result['degree'].max().item()}."
+    if "break" in result.coords:
+        yield f"The line was continuous, with breaks fixed at {_listed(result['break'])}."
     if "slope" in result and not StoredModel.of(result).has_intercept:
         yield "It passed through the origin."
     if "slope" in result and StoredModel.of(result).relative:
@@ -146,7 +154,7 @@ def _tests(result: xr.Dataset, attrs: Mapping[Any, Any]) -> Iterator[str]:
     if errors := attrs.get("errors"):
         known = (text for start, text in _ERRORS.items() if errors.startswith(start))
         yield f"Errors and tests {next(known, 'are {errors}').format_map(attrs)}."
-    if "alternative" in attrs and "pvalue" in result:
+    if "alternative" in attrs and "pvalue" in result and "not available" not in str(errors):
         side = attrs["alternative"]
         side = side if side == "two-sided" else f"one-sided ({side})"
         null = f" against {attrs['null']}" if attrs.get("null") else ""

@@ -12,7 +12,7 @@ from xregr.inputs.options import Data, Table
 from xregr.results.averaging import credible_pvalue
 from xregr.results.labelling import described
 from xregr.results.new_times import decimal_years
-from xregr.results.reading import each_result, estimate_of, require
+from xregr.results.reading import each_estimate, each_result, estimate_of, require
 from xregr.results.stored import StoredModel
 from xregr.stats.core.statistic import Array
 from xregr.stats.models.emergence import first_lasting
@@ -34,7 +34,7 @@ def agreement(result: Data, dim: Hashable | Sequence[Hashable], *, alpha: float 
 
     Parameters
     ----------
-    result : Dataset or DataTree
+    result : Dataset, DataArray or DataTree
         What a verb such as `trend` returned, for each member.
     dim : str or list of str
         The dimension of the members.
@@ -80,7 +80,7 @@ def agreement(result: Data, dim: Hashable | Sequence[Hashable], *, alpha: float 
         found["n"] = described(count, "number of members", "1", "count")
         return _on_the_grid_of(values, xr.Dataset(found))
 
-    return each_result(compare, result)
+    return each_estimate(compare, result)
 
 
 @verb

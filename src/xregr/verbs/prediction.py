@@ -52,9 +52,10 @@ def predict(
         Add the interval for the line, or for a new sample of average weight from any time of year.
     level : float, optional
         Its confidence level. By default the fit's.
-    offset : number or date
+    offset : number, date or "branch"
         For a trend on another run's dates: the date of the fitted run at which x begins, x's own
-        ``branch_time_in_parent``, or the years to add.
+        ``branch_time_in_parent``, or the years to add. "branch" reads that attribute of x, or of
+        each node of a tree.
 
     Returns
     -------
@@ -183,9 +184,11 @@ def x_intercept(result: Data, *, y: float | None = None, level: float | None = N
 
     def solve(fit: xr.Dataset) -> xr.Dataset:
         require(fit, ["slope", "stderr", *_FOR_INTERVALS], "x_intercept", "fit or trend")
+        if _term_dims(fit) == ["predictor"] and fit.sizes["predictor"] == 1:
+            fit = fit.isel(predictor=0, drop=True)
         if _term_dims(fit):
             raise ValueError(
-                "x_intercept needs one straight line. Fit one predictor, not a collection."
+                "x_intercept needs one straight line. Fit one predictor, without degree or breaks."
             )
         test, slope = _test(fit, level), fit.get("basis_slope", fit.slope)
         variance = fit.basis_cov.squeeze("term") if "basis_cov" in fit else fit.stderr**2

@@ -13,7 +13,7 @@ from xregr.inputs.dims import Dims, reduced_dims
 from xregr.inputs.options import Alike, Data, Table
 from xregr.results.averaging import credible_pvalue, mark, unaveraged
 from xregr.results.labelling import described
-from xregr.results.reading import each_result, estimate_of, field_dims, require
+from xregr.results.reading import each_estimate, each_result, estimate_of, field_dims, require
 from xregr.results.stored import role_of
 from xregr.stats.core.inference import Test
 from xregr.stats.core.statistic import Array
@@ -129,10 +129,7 @@ def best_lag(result: Data) -> Table:
         best["best_lag"] = lag.assign_attrs(searched=own["lag"].values)
         return mark(best)
 
-    if isinstance(result, xr.DataArray):
-        title = str(result.attrs.get("long_name"))
-        return choose(result.to_dataset(name="cov" if "covariance" in title else "rvalue"))
-    return each_result(choose, result)
+    return each_estimate(choose, result)
 
 
 def _strength(result: xr.Dataset, estimate: Any) -> xr.DataArray:

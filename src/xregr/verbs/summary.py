@@ -104,26 +104,25 @@ def _table(result: xr.Dataset) -> pd.DataFrame:
 
 
 def _coefficients(fit: xr.Dataset) -> pd.DataFrame:
-    terms = [dim for dim in ("predictor", "degree") if dim in fit.slope.dims]
+    terms = [dim for dim in ("predictor", "degree", "segment") if dim in fit.slope.dims]
     outer = [dim for dim in fit.slope.dims if dim not in terms]
     rows = {}
     for where, own in _parts(fit, outer):
-        whole = {name: own[name].item() for name in _OF_A_FIT if name in own}
         for _, term in _parts(own, terms):
-            name, units = _term(term)
-            tests = {name: term[name].item() for name in _OF_A_TERM if name in term}
-            rows[(*where, name)] = {"estimate": term.slope.item(), **tests, **whole, "units": units}
+            rows[(*where, _name(term))] = _row(term, "slope", "") | {"units": _units(term)}
+        for (label,), change in _parts(own, ["break"]) if "break" in own.dims else ():
+            rows[(*where, f"change at {label}")] = _row(change, "change", "change_")
         if StoredModel.of(fit).has_intercept:
-            tests = {n: own[f"intercept_{n}"].item() for n in _OF_A_TERM if f"intercept_{n}" in own}
-            units = own.intercept.attrs.get("units", "1")
-            rows[(*where, "intercept")] = {
-                "estimate": own.intercept.item(),
-                **tests,
-                **whole,
-                "units": units,
-            }
+            rows[(*where, "intercept")] = _row(own, "intercept", "intercept_")
     index = pd.MultiIndex.from_tuples(list(rows), names=[*outer, "term"])
     return pd.DataFrame(list(rows.values()), index if outer else index.get_level_values(0))
+
+
+def _row(fit: xr.Dataset, estimate: str, prefix: str) -> dict[str, Any]:
+    names = {"estimate": estimate} | {name: prefix + name for name in _OF_A_TERM}
+    names |= {name: name for name in _OF_A_FIT}
+    row = {column: fit[name].item() for column, name in names.items() if name in fit}
+    return row | {"units": fit[estimate].attrs.get("units", "1")}
 
 
 def _parts(data: Any, dims: Sequence[Hashable]) -> Iterator[tuple[tuple[Any, ...], Any]]:
@@ -133,20 +132,21 @@ def _parts(data: Any, dims: Sequence[Hashable]) -> Iterator[tuple[tuple[Any, ...
         yield tuple(data.get_index(dim)[i] for dim, i in where.items()), data.isel(where)
 
 
-def _term(fit: xr.Dataset) -> tuple[str, str]:
-    """The name and units of one slope."""
-    model, degree = StoredModel.of(fit), int(fit.coords.get("degree", 1))
-    per = (
-        fit["predictor_units"].item() if "predictor_units" in fit.coords else model.predictor_units
-    )
-    response = "%" if model.relative else fit.intercept.attrs.get("units", "1")
-    units = (
-        ratio(response, power(per, degree))
-        if per and not model.standardized
-        else fit.slope.attrs.get("units", "1")
-    )
-    name = str(fit["predictor"].item()) if "predictor" in fit.coords else "slope"
-    return name + f"^{degree}" * (degree > 1), units
+def _name(term: xr.Dataset) -> str:
+    name = str(term["predictor"].item()) if "predictor" in term.coords else "slope"
+    if "segment" in term.coords:
+        return f"{name} {term['segment'].item()}"
+    return name if (degree := int(term.coords.get("degree", 1))) == 1 else f"{name}^{degree}"
+
+
+def _units(term: xr.Dataset) -> str:
+    """Of one slope, where the variable's own must do for several."""
+    model = StoredModel.of(term)
+    per = term["predictor_units"].item() if "predictor_units" in term else model.predictor_units
+    if not per or model.standardized:
+        return str(term.slope.attrs.get("units", "1"))
+    response = "%" if model.relative else term.intercept.attrs.get("units", "1")
+    return ratio(response, power(per, int(term.coords.get("degree", 1))))
 
 
 def _statistics(result: xr.Dataset) -> pd.DataFrame:
