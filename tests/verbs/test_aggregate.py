@@ -153,6 +153,16 @@ def test_steps_of_several_months_must_make_up_the_period():
         quarters.regr.aggregate("year")
 
 
+def test_yearly_steps_get_their_years_unless_those_are_in_doubt():
+    for start in ("2000-01-01", "2000-07-02", "2000-12-31"):
+        y = ones(pd.date_range(start, periods=5, freq=pd.DateOffset(years=1)))
+        assert y.regr.aggregate("year").year.values.tolist() == list(range(2000, 2005))
+    with pytest.raises(ValueError, match="two readings"):
+        ones(dates(5, "YS-OCT")).regr.aggregate("year")
+    with pytest.raises(ValueError, match="do not make up 'JJA'"):
+        y.regr.aggregate("JJA")
+
+
 def test_decimal_years_and_undecoded_times():
     y = series(np.arange(48.0))
     expected = y.regr.aggregate("DJF")

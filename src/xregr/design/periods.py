@@ -1,7 +1,7 @@
 """The days, months or seasons of a record: which samples each holds, and how many it should."""
 
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,7 @@ from xregr.stats.models.bins import Binning
 from xregr.time.axis import TimeAxis
 from xregr.time.calendars import DAY, Dates
 from xregr.time.pairing import require_clear_months
+from xregr.time.years import years_ahead
 
 #: The share of its steps that a period needs, unless it is summed.
 COVERAGE = 0.9
@@ -166,8 +167,11 @@ def _first_months(time: TimeAxis) -> Array:
         # By the ticks, which are free of the stamps' rounding.
         months = time.dates.month
         return months + (time.ticks >= time.dates.month_start(months + 1) * _ticks_a_day(time))
-    if time.period == "year" or time.stride == 1:
-        return time.months
+    if time.period == "year":
+        # The years as they would pair with plain ones, which refuses a stamp with two readings.
+        return 12 * (time.ticks + years_ahead(replace(time, dates=None), time))
+    if time.stride == 1:
+        return time.ticks
     day = np.median(time.dates.day_of_month) if time.dates else 15
     if time.span:
         return time.ticks - (time.stride - (day > 26)) // 2
