@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+import xarray as xr
 from numpy.testing import assert_allclose
 from xarray.groupers import SeasonGrouper
 
@@ -10,6 +11,7 @@ from tests.archives import result_of
 from tests.core_verbs import VERBS, variables
 from tests.support import dates, field, series
 from xregr.time.decoding import decode_time, time_variable
+from xregr.time.dims import time_dim
 
 PLAIN = field(48)
 INDEX = series(np.random.default_rng(1).standard_normal(60), dates(60, start="1999-06"))
@@ -149,3 +151,8 @@ def test_other_stacked_dimensions_named_time_pair_by_their_labels():
     for call in (y.regr.trend, y.regr.autocorr):
         with pytest.raises(ValueError, match="is stacked"):
             call()
+
+
+@pytest.mark.parametrize("dim", ["lag", "x", "window"])
+def test_whole_numbers_without_dates_beside_them_are_no_time(dim):
+    assert time_dim(xr.DataArray([1.0, 2, 3], {dim: [1, 2, 3]})) is None

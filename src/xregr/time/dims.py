@@ -32,7 +32,7 @@ def is_time(data: Labelled, dim: Hashable) -> bool:
     if not _may_be_time(data, dim):
         return False
     name = time_coordinate(data, dim)
-    return name is not None and pd.Index(data.coords.variables[name].values).is_unique
+    return name not in (None, dim) and pd.Index(data.coords.variables[name].values).is_unique
 
 
 def time_dim(data: Labelled, among: Iterable[Hashable] | None = None) -> Hashable | None:
