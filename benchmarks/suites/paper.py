@@ -116,7 +116,7 @@ def adjusted_series(months):
             best = np.argmin([xr.corr(rest, wiggles.shift(time=lag)) for lag in lags])
             columns.append(x.shift(time=int(best))[12:])
         design = np.column_stack([np.ones(len(y) - 12), np.arange(len(y) - 12), *columns])
-        return y[12:] - design[:, 2:] @ np.linalg.lstsq(design, y[12:])[0][2:]
+        return y[12:] - design[:, 2:] @ np.linalg.lstsq(design, y.values[12:])[0][2:]
 
     return "A trend with two lagged indices", own, {"`shift`, `corr`, `lstsq`": peer}
 

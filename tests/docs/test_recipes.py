@@ -1,7 +1,6 @@
 """The recipes from published analyses, as they are printed, against statsmodels and CDO."""
 
 import itertools
-import re
 
 import numpy as np
 import pandas as pd
@@ -16,26 +15,26 @@ from tests.docs.test_docs import PAGES, ROOT
 
 @pytest.fixture
 def recipe(monkeypatch):
-    """Runs the page up to the block that defines a name, and gives all that it has defined."""
+    """Runs the page's opening, then the section that defines a name. Gives all that they define."""
     monkeypatch.chdir(ROOT)
+    sections = (ROOT / "docs" / "recipes.md").read_text(encoding="utf-8").split("\n## ")
 
     def run(name):
+        (section,) = (text for text in sections if f"\n{name} = " in text)
         names = {}
         for block in PAGES["recipes.md"]:
-            if ".plot." not in block:
+            if block in sections[0] + section and ".plot." not in block:
                 exec(block, names)
-            if re.search(rf"(?m)^{name} = ", block):
-                assert len(block.splitlines()) <= 5
-                return names
-        raise KeyError(name)
+                assert f"{name} = " not in block or len(block.splitlines()) <= 5
+        return names
 
     return run
 
 
-def by_season(record, months, how, share):
+def by_season(record, freq, months, how, share):
     """With pandas, labelled by the year in which the season ends."""
     values = record.to_series()
-    values = values.reindex(pd.date_range("1860", "2025", freq=pd.infer_freq(values.index[:9])))
+    values = values.reindex(pd.date_range("1860", "2025", freq=freq))
     values = values[values.index.month.isin(months)]
     groups = values.groupby(values.index.year + (values.index.month > months[-1]))
     return groups.agg(how).where(groups.count() >= share * groups.size())
@@ -47,8 +46,8 @@ def monthly(index):
 
 def test_summer_rain(recipe):
     made = recipe("response")
-    rain = by_season(made["park"].precip.astype(float), [6, 7, 8], "sum", 1)
-    soi = by_season(monthly(made["soi"]), [12, 1, 2], "mean", 1)
+    rain = by_season(made["park"].precip.astype(float), "D", [6, 7, 8], "sum", 1)
+    soi = by_season(monthly(made["soi"]), "MS", [12, 1, 2], "mean", 1)
     table = pd.DataFrame({"rain": rain, "soi": soi}).dropna()
     expected = smf.ols("rain ~ soi", table).fit()
     assert made["response"].n == len(table) > 130
@@ -57,8 +56,8 @@ def test_summer_rain(recipe):
 
 def test_el_nino_less_la_nina(recipe):
     made = recipe("phases")
-    warmth = by_season(made["park"].temp_max.astype(float), [12, 1, 2], "mean", 0.9)
-    soi = by_season(monthly(made["soi"]), [12, 1, 2], "mean", 1)
+    warmth = by_season(made["park"].temp_max.astype(float), "D", [12, 1, 2], "mean", 0.9)
+    soi = by_season(monthly(made["soi"]), "MS", [12, 1, 2], "mean", 1)
     table = pd.DataFrame({"warmth": warmth, "nino": 1.0 * (soi < 0)})[abs(soi) > 1].dropna()
     expected, found = smf.ols("warmth ~ nino", table).fit(), made["phases"]
     assert (found.n_above, found.n_below) == (table.nino.sum(), (1 - table.nino).sum())
