@@ -48,6 +48,11 @@ def each_cell(result, *inputs, dim="time"):
         yield result.isel(where), *(values[valid] for values in samples)
 
 
+def reopened(result, folder):
+    result.to_netcdf(folder / "result.nc")
+    return xr.load_dataset(folder / "result.nc")
+
+
 def no_computing():
     """A context in which any dask computation fails."""
 

@@ -29,7 +29,9 @@ def reading(y: xr.Dataset, archive: Archive, period: tuple[str, str] | None) -> 
 def figures(result: xr.Dataset) -> Iterator[str]:
     """Of each response's first estimate, if it is in memory."""
     for own in by_response(result).values():
-        estimates = [n for n in ("slope", *own) if n in own and role_of(own[n]) == "estimate"]
+        estimates = [
+            n for n in ("difference", "slope", *own) if n in own and role_of(own[n]) == "estimate"
+        ]
         if estimates and not own[estimates[0]].chunks:
             yield from _figures(own, estimates[0])
 

@@ -1,10 +1,19 @@
 import numpy as np
+import pyhomogeneity
 import pytest
-import xarray as xr
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.support import assert_same, dates, each_cell, field, no_computing, red_noise, series
+from tests.support import (
+    assert_same,
+    dates,
+    each_cell,
+    field,
+    no_computing,
+    red_noise,
+    reopened,
+    series,
+)
 
 YEARS = 1950 + np.arange(40)
 FORMS = [{}, {"kind": "slope"}, {"method": "pettitt"}, {"method": "snht"}]
@@ -56,7 +65,7 @@ def test_the_search_fits_the_cycle_and_given_variables_at_every_place(kind, harm
 @pytest.mark.parametrize("method", ["pettitt", "snht"])
 @pytest.mark.parametrize("digits", [0, 9])
 def test_place_and_statistic_are_those_of_pyhomogeneity(method, digits):
-    peer = getattr(pytest.importorskip("pyhomogeneity"), f"{method}_test")
+    peer = getattr(pyhomogeneity, f"{method}_test")
     y = field(40, (6, 8), time=YEARS).round(digits + (method == "snht"))
     result = y.regr.changepoint(method=method, errors="iid")
     for own, values, t in each_cell(result, y, y.time):
@@ -83,12 +92,15 @@ def test_a_bend_near_the_end_of_a_long_record_is_found(row):
     assert y.regr.changepoint(kind="slope").when == row
 
 
-def test_a_bend_is_that_of_the_trend_with_its_break():
-    y = field(120)[:, 0, 0]
-    found = y.regr.changepoint(kind="slope", per="decade")
+@pytest.mark.parametrize("row", [30, 90])
+def test_a_bend_is_that_of_the_trend_with_its_break(row, tmp_path):
+    y = field(120)[:, 0, 0] + np.abs(np.arange(120) - row)
+    found = reopened(y.regr.changepoint(kind="slope", per="decade"), tmp_path)
     fit = y.regr.trend(breaks=found.when, per="decade")
+    np.testing.assert_allclose([found.before, found.after], fit.slope)
     assert found.change.item() == pytest.approx(fit.change.item())
     assert found.change.units == fit.change.units
+    assert_same(found.regr.predict([1990, 2005, 2030]), fit.regr.predict([1990, 2005, 2030]))
 
 
 @pytest.mark.parametrize("options", FORMS)
@@ -131,8 +143,7 @@ def test_a_saved_map_of_dates_with_empty_cells(calendar, tmp_path):
     y = field(120, gaps=0, time=dates(120, calendar=calendar))
     y[63:] += 20
     y[:, 0, 0] = np.nan
-    y.regr.changepoint().to_netcdf(tmp_path / "result.nc")
-    result = xr.load_dataset(tmp_path / "result.nc")
+    result = reopened(y.regr.changepoint(), tmp_path)
     assert result.when[0, 0].isnull()
     assert (result.when[1] == np.datetime64("2005-04-01")).all()
     assert result.regr.significant().sum() == 11
@@ -141,6 +152,49 @@ def test_a_saved_map_of_dates_with_empty_cells(calendar, tmp_path):
         (drawn,) = result.regr.plot.map(statistic).artists["field"]
         assert drawn.get_array().max() == pytest.approx(float(value), abs=0.01)
     plt.close("all")
+
+
+@pytest.mark.parametrize("start", ["0001-01-01", "2261-11-01"])
+@pytest.mark.parametrize("freq", ["YS", "MS", "D"])
+def test_dates_that_numpy_cannot_hold_are_years(start, freq, tmp_path):
+    y = field(90, (2, 2), gaps=0, time=dates(90, freq, start, "noleap"))
+    y += 50 * series(np.maximum(np.arange(90) - 40, 0), y.time)
+    y[:, 0, 0] = np.nan
+    result = reopened(y.regr.changepoint(kind="slope"), tmp_path)
+    assert result.when[0, 0].isnull()
+    assert (result.when[1] // 1 == y.time[40].dt.year).all()
+    fit = y[:, 1, 1].regr.trend(breaks=result.when[1, 1])
+    assert fit.change.item() == pytest.approx(result.change[1, 1].item())
+
+
+def test_the_means_on_either_side_are_predicted(tmp_path):
+    y = field(40, time=YEARS)
+    result = reopened(y.regr.changepoint(), tmp_path)
+    line = result.regr.predict(y)
+    for own, values, t, predicted in each_cell(result, y, y.time, line):
+        late = t >= own.when.item()
+        means = values[~late].mean(), values[late].mean()
+        np.testing.assert_allclose([own.before, own.after], means)
+        np.testing.assert_allclose(predicted, np.where(late, *means[::-1]))
+
+
+def test_a_new_level_holds_from_the_start_of_its_month():
+    result = series(5.0 * (np.arange(30) >= 14)).regr.changepoint(seasonal=False)
+    line = result.regr.predict(series(np.zeros(4), dates(4, "D", "2001-02-27")))
+    np.testing.assert_allclose(line, [0, 0, 5, 5], atol=1e-12)
+
+
+def test_time_as_a_given_variable_leaves_a_bend_without_its_slopes():
+    y = field(40, time=YEARS)
+    result, plain = (y.regr.changepoint(kind="slope", given=own) for own in ("time", None))
+    assert_same(result[["change", "when"]], plain[["change", "when"]])
+    assert result.before.isnull().all()
+
+
+@pytest.mark.parametrize("steps", [15, 30, 100])
+def test_pettitts_test_finds_a_plain_step(steps):
+    y = red_noise(steps, 500, 0) + 5 * (np.arange(steps) >= steps // 2)[:, None]
+    assert (y.regr.changepoint(method="pettitt").pvalue < 0.05).mean() >= 0.75
 
 
 @pytest.mark.parametrize(

@@ -3,21 +3,24 @@
 import numpy as np
 import pytest
 import statsmodels.api as sm
-import xarray as xr
 from scipy import stats
 
-from tests.support import assert_same, dates, each_cell, field, no_computing, red_noise, series
+from tests.support import (
+    assert_same,
+    dates,
+    each_cell,
+    field,
+    no_computing,
+    red_noise,
+    reopened,
+    series,
+)
 
 YEARS = 1940 + np.arange(70)
 
 
 def hinges(t, *knots):
     return np.column_stack([np.ones(len(t)), t, *(np.maximum(t - knot, 0) for knot in knots)])
-
-
-def reopened(result, tmp_path):
-    result.to_netcdf(tmp_path / "result.nc")
-    return xr.load_dataset(tmp_path / "result.nc")
 
 
 @pytest.mark.parametrize("errors", ["iid", "hc3"])

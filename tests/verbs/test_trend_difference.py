@@ -4,7 +4,7 @@ import statsmodels.api as sm
 import xarray as xr
 from statsmodels.stats.weightstats import ttest_ind
 
-from tests.support import assert_same, dates, each_cell, field, no_computing, series
+from tests.support import assert_same, dates, each_cell, field, no_computing, reopened, series
 
 YEARS = 1940 + np.arange(70)
 TESTS = ["stderr", "statistic", "pvalue", "ci_low", "ci_high", "dof", "n_eff"]
@@ -109,13 +109,21 @@ def test_datasets_pair_by_name_and_chunks_change_nothing():
         assert_same(lazy[f"b_{name}"], y.b.regr.trend_difference(other.b)[name], rtol=1e-7)
 
 
+def test_a_saved_result_predicts_the_gap_and_tells_how_it_was_made(tmp_path):
+    y, other = field(240)[24:], field(240, seed=1)[:180]
+    result = reopened(y.regr.trend_difference(other, per="decade"), tmp_path)
+    mine, theirs = (own.regr.trend().regr.predict([1995, 2030]) for own in (y, other))
+    assert_same(result.regr.predict([1995, 2030]), mine - theirs)
+    text = result.regr.methods()
+    assert all(words in text for words in ("2002-01 to 2019-12", "2000-01 to 2014-12", "monthly"))
+    assert "fixed" not in text
+
+
 def test_a_saved_result_maps_its_difference(tmp_path):
     plt = pytest.importorskip("matplotlib.pyplot")
     y = field(70, time=YEARS)
-    y.regr.trend_difference(field(70, seed=1, time=YEARS) - 0.1 * y.time).to_netcdf(
-        tmp_path / "r.nc"
-    )
-    result = xr.load_dataset(tmp_path / "r.nc")
+    other = field(70, seed=1, time=YEARS) - 0.1 * y.time
+    result = reopened(y.regr.trend_difference(other), tmp_path)
     assert result.difference.units == result.slope_other.units == y.regr.trend().slope.units
     assert result.regr.summary().loc["significant", "mean"] == 1
     (drawn,) = result.regr.plot.map().artists["field"]

@@ -49,6 +49,10 @@ class Job:
     link: tuple[str, str] = ("identity", "{y}")
     #: Takes the place of what the plan would record, such as the period.
     record: Mapping[str, Any] = field(default_factory=dict)
+    #: The output that stores the model for `predict`, if the first is no slope.
+    predicts_by: str | None = None
+    #: For a job that only combines earlier results: the plan that made those.
+    source: Plan | None = None
 
 
 def regression_job(plan: Plan, statistic: Statistic, **more: Any) -> Job:
@@ -66,8 +70,9 @@ def regression_job(plan: Plan, statistic: Statistic, **more: Any) -> Job:
 
 def labelled(plan: Plan, job: Job, results: Mapping[str, xr.Variable]) -> xr.DataArray | xr.Dataset:
     problem, options, first = plan.problem, plan.problem.options, next(iter(results))
-    words, units = _words(plan, job), _units(plan, job)
-    method = plan.errors.attrs if options.errors else {}
+    source = job.source or plan
+    words, units = _words(source, job), _units(source, job)
+    method = source.errors.attrs if options.errors else {}
     if options.alternative:
         method = method | {"alternative": plan.test.alternative, "level": plan.test.level}
     method = method | dict(job.attrs)
@@ -83,17 +88,19 @@ def labelled(plan: Plan, job: Job, results: Mapping[str, xr.Variable]) -> xr.Dat
             **mapping,
             **(method if tested else {}),
         }
+        if variable.dtype.kind in "mM":
+            del variable.attrs["units"]  # Dates get theirs when they are written.
 
     coords = dict(job.coords)
     if first == "y":
         results["y"].attrs = _inherited(problem, results["y"].attrs)
     else:
         # On the estimate too, which may be selected or merged with others.
-        results[first].attrs |= (made := record(plan) | dict(job.record))
+        results[first].attrs |= (made := record(source) | dict(job.record))
         method = method | made
-    if first == "slope":
-        coords |= _model_coordinates(plan)
-        results["slope"].attrs |= _stored(problem, job).attrs
+    if carrier := "slope" if first == "slope" else job.predicts_by:
+        coords |= _model_coordinates(source)
+        results[carrier].attrs |= _stored(source.problem, job).attrs
     shared = _coordinates(problem, results, coords)
     if len(results) == 1:
         return xr.DataArray(results[first], shared, name=problem.name)

@@ -45,6 +45,7 @@ _ERRORS = {
 }
 #: A sentence for each attribute that a result may have.
 _SENTENCES = {
+    "other_period": "The other trend was that from {}.",
     "pooled": "Samples were pooled over {}.",
     "held_fixed": "The fit held {} fixed.",
     "detrended": "A polynomial of degree {} in time was removed.",

@@ -9,7 +9,7 @@ import xarray as xr
 
 from xregr.design.plan import Plan
 from xregr.inputs.alignment import with_time_named_as
-from xregr.inputs.containers import map_nodes, over_responses
+from xregr.inputs.containers import over_responses
 from xregr.inputs.dims import Dims, reduced_dims
 from xregr.inputs.options import (
     Alternative,
@@ -29,19 +29,23 @@ from xregr.inputs.options import (
 from xregr.inputs.preparation import Inputs
 from xregr.inputs.samples import require_same_units
 from xregr.results.labelling import Job
+from xregr.results.new_times import decimal_years
 from xregr.results.schema import Meaning
+from xregr.results.wording import record
 from xregr.stats.core.statistic import Array
 from xregr.stats.errors.time_blocks import TimeBlocks
 from xregr.stats.hypotheses import trend_differences
 from xregr.stats.hypotheses.changepoints import Changepoint
 from xregr.time.axis import TimeAxis, time_axis
-from xregr.time.calendars import DAY, Dates
+from xregr.time.calendars import DAY, Dates, holds_dates
 from xregr.time.dims import time_dim
 from xregr.time.pairing import pair_times
 from xregr.verbs.analysis import analyse
 from xregr.verbs.table import Method, tabular
 
 __all__ = ["changepoint", "trend_difference"]
+
+_NUMPY_YEARS = range(1678, 2262)
 
 
 @tabular
@@ -79,8 +83,9 @@ def changepoint(
     -------
     Dataset
         ``when``, the first label of the later part; ``change``, the later mean or slope less the
-        earlier; ``statistic``, which is the change's t, Pettitt's K or the SNHT's T; and
-        ``pvalue n n_eff dof``.
+        earlier; ``before after``, those means or slopes; ``statistic``, which is the change's t,
+        Pettitt's K or the SNHT's T; and ``pvalue n n_eff dof``. `predict` gives the broken fit.
+        If the record's dates reach outside 1678 to 2261, ``when`` is in decimal years.
 
     Examples
     --------
@@ -94,7 +99,7 @@ def changepoint(
         raise ValueError("method='pettitt' does not combine with weights. Use method='ols'.")
     if kind == "mean" and per != "year":
         raise ValueError('per belongs to a slope. Drop it, or pass kind="slope".')
-    return _ready_to_save(analyse(partial(_changepoint, kind, method), locals(), trend=True))
+    return analyse(partial(_changepoint, kind, method), locals(), trend=True)
 
 
 def _changepoint(kind: str, method: str, plan: Plan) -> Job:
@@ -104,24 +109,30 @@ def _changepoint(kind: str, method: str, plan: Plan) -> Job:
         # The search has already taken the largest bend out of the errors.
         errors = replace(errors, trend=False)
     search = Changepoint(plan.model, errors, kind == "slope", method, _labels(problem.axis))
-    subject, units = f"change in the {'mean' if kind == 'mean' else 'trend'} of {{y}}", "y"
-    units = units if kind == "mean" else "y/x"
+    changing, units = ("mean of {y}", "y") if kind == "mean" else ("trend of {y}", "y/x")
     name = {"ols": "t", "pettitt": "Pettitt's K", "snht": "SNHT statistic"}[method]
     in_span_units = problem.axis.dated or problem.axis.per_year is None
     meanings = {
         "when": Meaning("measure", "time of the {subject}", "span" if in_span_units else "1"),
-        "change": Meaning("estimate", "{subject}", units),
+        "before": Meaning("measure", f"{changing} before the break", units),
+        "after": Meaning("measure", f"{changing} after the break", units),
+        "x_break": Meaning("model", "time from the origin to the break", "x"),
+        "y_break": Meaning("model", "fitted {y} on reaching the break", "y"),
         "statistic": Meaning("measure", f"{name} of the {{subject}}", tested=True),
     }
-    return Job(search.reduction(), subject, units, meanings, {"kind": kind, "method": method})
+    subject, attrs = f"change in the {changing}", {"kind": kind, "method": method}
+    return Job(search.reduction(), subject, units, meanings, attrs, predicts_by="before")
 
 
 def _labels(axis: TimeAxis) -> Array:
     """The axis's own, and then a missing one.
 
-    cftime has no missing date that can be saved, so its dates become numpy's of the same name.
+    cftime has no missing date that can be saved, so its dates become numpy's of the same name,
+    or years where xarray would read numpy's back as cftime's.
     """
     labels = axis.labels
+    if holds_dates(labels) and not np.isin(Dates(labels).month // 12, _NUMPY_YEARS).all():
+        labels = decimal_years(axis, axis.period) - 0.5 * (axis.period == "year")
     if labels.dtype == object:
         dates = Dates(labels)
         months = (dates.month - 1970 * 12).astype("M8[M]")
@@ -130,16 +141,6 @@ def _labels(axis: TimeAxis) -> Array:
         )
         labels = days + (dates.instant % DAY // 1_000_000).astype("m8[s]")
     return np.append(labels, labels.dtype.type("NaT") if labels.dtype.kind in "mM" else np.nan)
-
-
-def _ready_to_save(result: Any) -> Any:
-    """Dates get their units when they are written."""
-    if isinstance(result, xr.DataTree):
-        return map_nodes(_ready_to_save, result, keep_rest=True)
-    for variable in result.data_vars.variables.values():
-        if variable.dtype.kind in "mM":
-            variable.attrs.pop("units", None)
-    return result
 
 
 def _require_one_dimension(verb: str, dims: Any) -> None:
@@ -152,6 +153,7 @@ def _require_one_dimension(verb: str, dims: Any) -> None:
 _OF_DIFFERENCE = {
     "slope": Meaning("estimate", "trend of {y}", "estimate"),
     "slope_other": Meaning("estimate", "trend of the other record", "estimate"),
+    "gap": Meaning("model", "fitted {y} less the other fit, at the origin", "y"),
     "n_other": Meaning("count", "number of valid samples in the other record"),
 }
 
@@ -190,7 +192,8 @@ def trend_difference(
     -------
     Dataset
         ``difference stderr statistic pvalue ci_low ci_high n_eff dof``, for y's trend less the
-        other's, and each record's own ``slope slope_other n n_other``.
+        other's, and each record's own ``slope slope_other n n_other``. `predict` gives y's line
+        less the other's.
 
     Examples
     --------
@@ -222,22 +225,28 @@ def _difference(arguments: dict[str, Any], inputs: Inputs, options: Options) -> 
         plans.append(plan)
         return Job(trend_differences.packed_trend(plan.model, plan.errors), "{y}", "y/x")
 
-    def packed(record: xr.DataArray, **fixed: Any) -> xr.DataArray:
+    def packed(data: xr.DataArray, **fixed: Any) -> xr.DataArray:
         shared = {"dim": dim, "weights": inputs.weights, "by": options.by, "trend": True}
-        return analyse(job, arguments, y=record, origin=2000 * axis.dated, **shared, **fixed)
+        return analyse(job, arguments, y=data, origin=2000 * axis.dated, **shared, **fixed)
 
     mine, theirs = packed(y), packed(other)
-    require_same_units(plans[0].problem.y.units, plans[-1].problem.y.units)
+    source, others = plans[0], plans[-1]
+    require_same_units(source.problem.y.units, others.problem.y.units)
     both = packed(y, given=other, min_count=None) if overlapping else None
     if both is not None:
         # The overlap may lack some groups.
         both = both.reindex({d: mine[d] for d in mine.indexes if d not in y.dims})
-    errors = plans[0].errors
 
     def compare(plan: Plan) -> Job:
-        attrs = errors.attrs | {"method": "trend difference"}
-        statistic = trend_differences.difference(errors, plan.test)
-        return Job(statistic, "trend of {y} less the other trend", "y", _OF_DIFFERENCE, attrs)
+        return Job(
+            trend_differences.difference(source.errors, plan.test),
+            "trend of {y} less the other trend",
+            "y/x",
+            _OF_DIFFERENCE,
+            {"method": "trend difference", "other_period": record(others)["period"]},
+            predicts_by="difference",
+            source=source,
+        )
 
     tested = {name: arguments[name] for name in ("alternative", "level", "match")}
     dim = trend_differences.PACKED

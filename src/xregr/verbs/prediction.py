@@ -74,6 +74,7 @@ def predict(
                 "A logistic or Poisson fit with a seasonal cycle has no single curve. Refit with "
                 'seasonal=False, or by="month".'
             )
+        fit = _as_fit(fit)
         require(fit, ["slope", "intercept"], "predict", "fit or trend")
         fit, values = at_values(fit, x, offset)
         model, terms = StoredModel.of(fit), _terms(fit, values)
@@ -216,6 +217,17 @@ def fitted_line(fit: xr.Dataset, x: Any) -> xr.DataArray:
     return laid_out_like(values, _line(fit, _terms(fit, values)))
 
 
+def _as_fit(result: xr.Dataset) -> xr.Dataset:
+    """What `changepoint` or `trend_difference` found, under the names that a fit has."""
+    if {"before", "after", "x_break", "y_break", "statistic"} <= set(result):
+        return result.assign(slope=result.before, intercept=result.y_break)
+    if {"difference", "gap"} <= set(result):
+        title = f"{result.difference.response_title} less the other record"
+        slope = result.difference.assign_attrs(response_title=title)
+        return result.assign(slope=slope, intercept=result.gap)
+    return result
+
+
 def _test(fit: xr.Dataset, level: float | None) -> Test:
     own = fit.y_mean_stderr.attrs.get("level", 0.95) if "y_mean_stderr" in fit else 0.95
     return Test("two-sided", float(own if level is None else level))
@@ -255,6 +267,10 @@ def _total(values: xr.DataArray, dims: list[str]) -> xr.DataArray:
 def _line(fit: xr.Dataset, terms: xr.DataArray) -> xr.DataArray:
     """Worked out from the mean where that is known, since the intercept may be far away."""
     slope, dims = fit.get("basis_slope", fit.slope), _term_dims(fit)
+    if "x_break" in fit:
+        side = fit.after.where(terms >= fit.x_break, fit.before).where(terms.notnull())
+        bent = fit.statistic.attrs["kind"] == "slope"
+        return fit.y_break + side * (terms - fit.x_break) if bent else side
     if "y_mean" in fit:
         return fit.y_mean + _total((terms - fit.x_mean) * slope, dims)
     return fit.intercept + _total(terms * slope, dims)

@@ -1,4 +1,4 @@
-"""One break at an unknown time, and a test that allows for the search. See docs/changes.md."""
+"""One break at an unknown time, and a test that allows for the search. See docs/methods.md."""
 
 from dataclasses import dataclass, replace
 
@@ -15,7 +15,7 @@ from xregr.stats.core.statistic import Array, Output, Reduction, Tile, swept
 from xregr.stats.errors.method import Errors
 from xregr.stats.models.ranks import Ranker, on_whole_series, series_of, with_series
 
-_OUTPUTS = ("change", "statistic", "pvalue", "n", "n_eff", "dof")
+_OUTPUTS = ("before", "after", "statistic", "pvalue", "n", "n_eff", "dof", "x_break", "y_break")
 #: What choosing the break's place costs the errors in degrees of freedom, set by simulation.
 _SEARCH_DOF = 1.5
 _NODES, _NODE_WEIGHTS = np.polynomial.legendre.leggauss(4)
@@ -35,7 +35,7 @@ class Changepoint:
 
     def reduction(self) -> Reduction:
         found = on_whole_series(self._compute, _OUTPUTS)
-        outputs = {"when": Output(dtype=self.labels.dtype), **found.outputs}
+        outputs = {"change": Output(), "when": Output(dtype=self.labels.dtype), **found.outputs}
         # Several fits of each tile cost too much in calls unless it is large.
         return replace(found, sweeps=[replace(*found.sweeps, tile_size=2**20)], outputs=outputs)
 
@@ -60,7 +60,10 @@ class Changepoint:
         rows, gains = _search(kind, tile, unbroken, residuals, times)
 
         model = replace(self._unbroken, predictors=("break",))
-        tile = tile.replacing({"break": self._term(times, rows, unbroken)})
+        knots = times[rows]
+        # Either side bends a line alike, and the shorter is the less like the line.
+        early = knots < unbroken.anchor[-1] if self.bend else np.zeros(len(knots), bool)
+        tile = tile.replacing({"break": self._term(times, knots, early)})
         if self.method == "pettitt":
             solution = swept([solving_sweep(model)], tile)
             ranked = swept(self.errors.sweeps(model), with_series(tile, {"y": residuals}))
@@ -69,18 +72,16 @@ class Changepoint:
             estimate = swept(self.errors.sweeps(model), tile)
             solution, results = estimate.solution, self._least_squares(estimate)
         found = solution.valid & (rows >= 0) & (unbroken.rss > 0)
-        results["change"] = solution.slopes[-1]
+        results |= _bent(solution, knots, early) if self.bend else _stepped(solution, knots, times)
         results = {name: np.where(found, values, np.nan) for name, values in results.items()}
         return results | {"when": self.labels[np.where(found, rows, -1)], "n": unbroken.n}
 
-    def _term(self, times: Array, rows: Array, unbroken: Solution) -> Array:
+    def _term(self, times: Array, knots: Array, early: Array) -> Array:
         """(sample, cell): what the break adds to the model."""
-        knots = times[rows]
         if not self.bend:
             return times[:, None] >= knots
-        # Either side bends a line alike, and the shorter is the less like the line.
         term = times[:, None] - knots
-        term *= np.where(knots < unbroken.anchor[-1], -1.0, 1.0)
+        term *= np.where(early, -1.0, 1.0)
         return np.maximum(term, 0, out=term)
 
     def _least_squares(self, estimate: Estimate) -> dict[str, Array]:
@@ -120,6 +121,25 @@ class Changepoint:
             dof = np.maximum(dof - _SEARCH_DOF, np.minimum(dof, 2))
         inflation = np.where(variance == classical, 1, variance / classical)
         return inflation, {"n_eff": n_eff, "dof": dof}
+
+
+def _stepped(fit: Solution, knots: Array, times: Array) -> dict[str, Array]:
+    change, steps = fit.slopes[-1], np.diff(np.sort(times))
+    before = fit.level - change * fit.anchor[-1]
+    # A label stands for the middle of its step, and the later level holds from the start.
+    start = knots - (steps.min() / 2 if len(steps) else 0)
+    return _sides(before, change, start, before)
+
+
+def _bent(fit: Solution, knots: Array, early: Array) -> dict[str, Array]:
+    # A given variable may stand for time, and then only the change is known.
+    slope, change = np.where(fit.independent[-2], fit.slopes[-2], np.nan), fit.slopes[-1]
+    height = fit.level + slope * (knots - fit.anchor[-2]) - change * fit.anchor[-1]
+    return _sides(slope - change * early, change, knots, height)
+
+
+def _sides(before: Array, change: Array, x: Array, y: Array) -> dict[str, Array]:
+    return dict(change=change, before=before, after=before + change, x_break=x, y_break=y)
 
 
 def _search(

@@ -1,4 +1,4 @@
-"""The difference of two trends, from three fits. docs/changes.md has the formulas.
+"""The difference of two trends, from three fits. docs/methods.md has the formulas.
 
 Two records need share no tile, so each fit is packed into a few numbers first: that of y, that of
 the other record, and that of y less the other over the samples that both have.
@@ -21,7 +21,7 @@ from xregr.stats.errors.method import Errors
 PACKED = "packed trend"
 _OUTPUTS = (
     *("difference", "stderr", "statistic", "pvalue", "ci_low", "ci_high"),
-    *("slope", "slope_other", "n", "n_other", "n_eff", "dof"),
+    *("slope", "slope_other", "n", "n_other", "n_eff", "dof", "gap"),
 )
 #: A share of a slope's variance that is only rounding error.
 _NEGLIGIBLE = 1e-9
@@ -29,6 +29,7 @@ _NEGLIGIBLE = 1e-9
 
 class Trend(NamedTuple):
     slope: Array
+    intercept: Array
     n: Array
     #: The samples' total weight, their mean time, and the sum of squares of time.
     weight: Array
@@ -64,7 +65,8 @@ def _pack(estimate: Estimate) -> dict[str, Array]:
     fit = estimate.solution
     blank, squares = np.where(fit.valid, 0, np.nan), fit.comoments[0, 0]
     trend = Trend(
-        fit.slopes[0] + blank, fit.n, fit.weight, fit.centre[0] + fit.mean[0], squares,
+        fit.slopes[0] + blank, fit.level - fit.slopes[0] * fit.anchor[0] + blank, fit.n,
+        fit.weight, fit.centre[0] + fit.mean[0], squares,
         estimate.covariance[1, 1] * squares + blank, estimate.dof[1] + blank,
         fit.variance + blank, fit.dof + blank,
     )  # fmt: skip
@@ -96,6 +98,7 @@ def _compare(errors: Errors, test: Test, tile: Tile, _: None) -> dict[str, Array
         "stderr": stderr,
         "slope": mine.slope,
         "slope_other": theirs.slope,
+        "gap": mine.intercept - theirs.intercept,
         "n": mine.n,
         "n_other": theirs.n,
         "n_eff": steps + most * (np.where(variance == classical, 1, classical / variance) - 1),

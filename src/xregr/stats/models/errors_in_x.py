@@ -1,7 +1,7 @@
 """Lines for an x that has errors too: Deming's, and the reduced major axis.
 
 Each is tested as a correlation, between the residuals about the null's line and the distances
-along it, so its errors are a correlation's. docs/changes.md has the formulas.
+along it, so its errors are a correlation's. docs/methods.md has the formulas.
 """
 
 import copy
