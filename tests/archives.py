@@ -49,7 +49,10 @@ def result_of(*arguments, folder):
 
 def assert_holds(saved, expected, rtol=1e-9):
     for name, values in expected.data_vars.items():
-        assert_allclose(saved[f"tas_{name}"], values, rtol=rtol, atol=rtol, err_msg=name)
+        if values.dtype.kind == "M":
+            np.testing.assert_array_equal(saved[f"tas_{name}"], values, err_msg=name)
+        else:
+            assert_allclose(saved[f"tas_{name}"], values, rtol=rtol, atol=rtol, err_msg=name)
 
 
 def assert_refused(outcome, folder, *words):

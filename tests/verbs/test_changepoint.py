@@ -178,9 +178,9 @@ def test_the_means_on_either_side_are_predicted(tmp_path):
         np.testing.assert_allclose(predicted, np.where(late, *means[::-1]))
 
 
-def test_a_new_level_holds_from_the_start_of_its_month():
+def test_a_new_level_holds_before_the_middle_of_its_month():
     result = series(5.0 * (np.arange(30) >= 14)).regr.changepoint(seasonal=False)
-    line = result.regr.predict(series(np.zeros(4), dates(4, "D", "2001-02-27")))
+    line = result.regr.predict(series(np.zeros(4), dates(4, "6D", "2001-02-20")))
     np.testing.assert_allclose(line, [0, 0, 5, 5], atol=1e-12)
 
 

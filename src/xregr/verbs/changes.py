@@ -243,7 +243,8 @@ def _difference(arguments: dict[str, Any], inputs: Inputs, options: Options) -> 
             "trend of {y} less the other trend",
             "y/x",
             _OF_DIFFERENCE,
-            {"method": "trend difference", "other_period": record(others)["period"]},
+            {"method": "trend difference"},
+            record={"other_period": record(others)["period"]},
             predicts_by="difference",
             source=source,
         )

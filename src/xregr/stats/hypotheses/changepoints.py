@@ -139,7 +139,8 @@ def _bent(fit: Solution, knots: Array, early: Array) -> dict[str, Array]:
 
 
 def _sides(before: Array, change: Array, x: Array, y: Array) -> dict[str, Array]:
-    return dict(change=change, before=before, after=before + change, x_break=x, y_break=y)
+    after = before + change
+    return {"change": change, "before": before, "after": after, "x_break": x, "y_break": y}
 
 
 def _search(
