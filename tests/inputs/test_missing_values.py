@@ -110,6 +110,8 @@ ONE_BAD_STEP = {
     "float on double": ("f8", 1, 1e20, {"missing_value": f4(1e20)}),
     "double beside _FillValue": ("f4", 1, -99.9, {"missing_value": -99.9, "_FillValue": f4(1e20)}),
     "text": ("f4", 1, -999, {"missing_value": "-999"}),
+    "text with a type": ("f4", 1, -999, {"missing_value": "-999.f"}),
+    "range in text": ("f4", 1, 9999, {"valid_range": "0, 100"}),
 }  # fmt: skip
 
 

@@ -156,3 +156,11 @@ def test_other_stacked_dimensions_named_time_pair_by_their_labels():
 @pytest.mark.parametrize("dim", ["lag", "x", "window"])
 def test_whole_numbers_without_dates_beside_them_are_no_time(dim):
     assert time_dim(xr.DataArray([1.0, 2, 3], {dim: [1, 2, 3]})) is None
+
+
+def test_a_numbered_dimension_without_dates_is_not_time():
+    y = INDEX * xr.DataArray([1.0, 2.0, 3.0], {"gauge": [7, 8, 9]})
+    assert_allclose(y.regr.fit(INDEX).regr.predict(INDEX).transpose(*y.dims), y)
+    untimed = y.drop_vars("time").rename(time="sample")
+    with pytest.raises(ValueError, match="choose dim="):
+        untimed.regr.corr(untimed)

@@ -4,12 +4,14 @@ import re
 
 import numpy as np
 import pytest
+import xarray as xr
 
 import xregr
+from tests.archives import with_time_bounds
 from tests.support import dates, series
 
 NOISE = np.random.default_rng(0).standard_normal(400)
-CALL = r"(?:\.sel\(\S+ None\)\))?\.resample\(.*?\)\.mean\(\)|\.regr\.aggregate\('[a-z]+'\)"
+CALL = r"(?:\.sel\(\S+ None\)\))?\.resample\(.*?\)\.mean\(\)|\.regr\.aggregate\('[a-z].*?\)"
 
 
 def correlations(fine, coarse):
@@ -55,3 +57,17 @@ def test_the_first_of_july_may_be_the_middle_of_a_year():
     fine = series(NOISE[:120])
     coarse = series(NOISE[:120].reshape(10, 12).mean(axis=1), dates(10, "YS-JUL"))
     assert correlations(fine, coarse)[".resample(time='YS').mean()"] == pytest.approx(1)
+
+
+def test_months_stamped_at_their_ends_make_the_right_years(tmp_path):
+    plain = series(NOISE[:120], name="v")
+    with_time_bounds(plain, at_end=True).to_netcdf(tmp_path / "a.nc")
+    found = correlations(xr.load_dataset(tmp_path / "a.nc").v, plain.resample(time="YS").mean())
+    assert found == {".regr.aggregate('year')": pytest.approx(1)}
+
+
+def test_irregular_samples_make_months():
+    hours = np.cumsum(np.random.default_rng(0).integers(5, 200, 400))
+    fine = series(NOISE, dates(hours[-1] + 1, "h")[hours])
+    found = correlations(fine, fine.resample(time="MS").mean())
+    assert found == {".regr.aggregate('month', coverage=0)": pytest.approx(1)}

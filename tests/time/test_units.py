@@ -30,6 +30,7 @@ FROM_JANUARY_1980 = {
     "days after 1980-01-01": DAYS,
     "DAYS SINCE 1980-01-01 00:00:00": DAYS,
     "d since 1980/1/1": DAYS,
+    "days_since_1980-01-01": DAYS,
     "days since 19800101": DAYS,
     "days since 01-JAN-1980 00:00:00": DAYS,
     "weeks since 1980-01-01": (DAYS + 10) / 7,

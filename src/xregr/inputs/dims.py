@@ -32,7 +32,7 @@ _PROJECTED = {
 #: What models call the one dimension of an unstructured mesh: CAM, ICON and MPAS, FESOM, UGRID.
 _MESH = re.compile(r"ncol(_d)?|ncells|nvertices|nedges|nod2d?|n_(face|node|edge)|nmesh.*")
 #: Words that mark a mesh, or else a list of stations, in a dimension that has places along it.
-_MESH_WORDS = re.compile(r"cell|node|face|elem|vertex|grid|mesh|pixel|^values$")
+_MESH_WORDS = re.compile(r"cell|node|face|elem|vertex|grid|mesh|pixel|land|^values$")
 _STATION_WORDS = re.compile(r"station|stn|site|gauge|buoy|location")
 #: With no other sign, this many places are a field.
 _MANY_PLACES = 1000

@@ -55,8 +55,8 @@ def refusing_numbered_mask(y: Labelled, other: Labelled) -> Callable[[Any], Any]
 def _unless_numbered_mask(result: Any, mine: Any, theirs: Any) -> Any:
     if theirs == _ZEROS | _ONES and mine & _OTHERS:
         raise ValueError(
-            "other holds only 0 and 1, which would be taken for a second sample. For a composite, "
-            "use y.regr.composite(other, above=0.5)."
+            "other holds only 0 and 1, or signs, which would be taken for a second sample. For a "
+            "composite, use y.regr.composite(other, above=0.5), and below=-0.5 to compare with -1."
         )
     return result
 
@@ -66,7 +66,7 @@ def _arrays(data: Labelled) -> list[xr.DataArray]:
 
 
 def _kinds_in(data: Labelled) -> xr.Variable:
-    """Which of zeros, ones and other values it holds, as bits. Lazy if the data is."""
+    """Which of zeros (or -1), ones and other values it holds, as bits. Lazy if the data is."""
     found: Any = 0
     for array in _arrays(data):
         values = Input.of(array.name, array, "each sample").values.data
@@ -81,9 +81,9 @@ def _kinds_in(data: Labelled) -> xr.Variable:
 def _kinds(values: Array) -> Array:
     # A few values rule out nearly every sample.
     for part in (values.flat[:: max(values.size // 997, 1)], values):
-        if ((part != 0) & (part != 1) & (part == part)).any():
+        if ((part != 0) & (abs(part) != 1) & (part == part)).any():
             return np.full((1,) * values.ndim, _OTHERS)
-    return np.full((1,) * values.ndim, _ZEROS * (values == 0).any() | _ONES * (values == 1).any())
+    return np.full((1,) * values.ndim, _ZEROS * (values <= 0).any() | _ONES * (values == 1).any())
 
 
 def require_same_units(mine: str, theirs: str, role: str = "other") -> None:

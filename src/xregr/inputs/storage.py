@@ -180,8 +180,11 @@ def _numbers(attrs: Attrs, name: str) -> list[Any]:
     if attrs.get(name) is None:
         return []
     numbers = np.ravel(attrs[name])
-    try:
-        numbers = numbers if numbers.dtype.kind in "iuf" else numbers.astype(np.float64)
-    except (TypeError, ValueError):
-        return []
+    if numbers.dtype.kind not in "iuf":
+        words = " ".join(numbers.astype(str)).replace(",", " ").split()
+        try:
+            # CDL's suffix for the type, as in "-999.f".
+            numbers = np.array([re.sub(r"(?<=[\d.])[fs]$", "", word) for word in words], np.float64)
+        except ValueError:
+            return []
     return [number for number in numbers if number == number]

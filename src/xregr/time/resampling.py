@@ -15,23 +15,22 @@ def how_to_resample(y: TimeAxis, x: TimeAxis) -> str:
     finer, coarser = sorted((y, x), key=lambda axis: (axis.rhythm or 0) / (axis.per_year or 1))
     if coarser.composites or not coarser.regular:
         period = "month" if coarser.composites or coarser.period != "instant" else "day"
-        period = "year" if coarser.period == "year" else period
         return f"Resample both first, as in .regr.aggregate({period!r}, coverage=0)"
     if coarser.period in ("year", "month"):
         calls = _to_months(finer, coarser)
-        calls += ", or take months, seasons or years that are complete with .regr.aggregate()"
     elif coarser.period == "day":
         calls = _to_days(finer, coarser)
     else:
         step, offset = (_rule(n) for n in (coarser.stride, coarser.ticks[0] % coarser.stride))
         shifted = coarser.ticks[0] % coarser.stride and not DAY % coarser.stride
         calls = _call(coarser, step, f", offset={offset!r}" if shifted else "")
-    # Unlike resample, aggregate leaves out the periods that are incomplete.
-    if finer.dated and calls == _call(coarser, _WHOLE_PERIODS.get(coarser.period, "")):
-        whole = f".regr.aggregate({coarser.period!r})"
-        if coarser.period == "year":
-            whole += " for calendar years or .regr.aggregate('DJF') for a season"
-        calls = f"{whole}, or {calls}" if finer.dates else whole
+    # Unlike resample, aggregate goes by the bounds, and leaves out incomplete periods.
+    if calls == _call(coarser, _WHOLE_PERIODS.get(coarser.period, "")):
+        calls = f".regr.aggregate({coarser.period!r}{'' if finer.rhythm else ', coverage=0'})"
+    elif finer.span is not None:
+        calls += ", once each of its stamps lies in the middle of its bounds"
+    if coarser.period == "year":
+        calls += ". For a season or a water year, use .regr.aggregate('DJF') with its months"
     return f"Resample the finer one first, as in {calls}"
 
 

@@ -18,7 +18,9 @@ from xregr.time.calendars import DAY, Dates
 #: Dates further from the present than this many years overflow a count of microseconds.
 FURTHEST_YEAR = 100_000
 
-_COUNT = re.compile(r"\s*([a-z_ ]+?)(?:\s+(?:since|after|from|ref)\s|\s*@)\s*(.*\d.*?)\s*", re.I)
+_COUNT = re.compile(
+    r"\s*([a-z_ ]+?)(?:[\s_]+(?:since|after|from|ref)(?:[\s_]|(?=\d))|\s*@)\s*(.*\d.*?)\s*", re.I
+)
 _ZONE = re.compile(
     r"(.*?(?:[ T_]\d\d?:\d\d?(?::\d\d?)?(?:\.\d*)?|\d(?=\s*\+|\s+-)))"
     r"\s*(?:Z|UTC|GMT)?\s*(?:([-+])(\d\d?):?(\d\d)?)?",
