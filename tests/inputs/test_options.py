@@ -78,6 +78,14 @@ def test_zeros_and_ones_are_no_second_sample(index, lazy, container):
         xregr.ttest(**inputs).compute()
 
 
+@pytest.mark.parametrize("phase", [np.sign(X), np.sign(X.round()).astype(int)])
+def test_signs_are_no_second_sample(phase):
+    with pytest.raises(ValueError, match=r"below=-0\.5"):
+        Y.regr.ttest(phase)
+    expected = Y.where(phase == 1).mean("time") - Y.where(phase == -1).mean("time")
+    np.testing.assert_allclose(Y.regr.composite(phase, above=0.5, below=-0.5).difference, expected)
+
+
 def test_the_advice_for_a_composite_works_on_the_sample_data(sample_data):
     y = xr.load_dataset(sample_data / "ostia_sst.nc").sst.isel(
         latitude=9, longitude=slice(200, 203)

@@ -55,8 +55,8 @@ def refusing_numbered_mask(y: Labelled, other: Labelled) -> Callable[[Any], Any]
 def _unless_numbered_mask(result: Any, mine: Any, theirs: Any) -> Any:
     if theirs == _ZEROS | _ONES and mine & _OTHERS:
         raise ValueError(
-            "other holds only 0 and 1, or signs, which would be taken for a second sample. For a "
-            "composite, use y.regr.composite(other, above=0.5), and below=-0.5 to compare with -1."
+            "other holds only 0 and 1, or signs, which would be taken for a second sample. "
+            "For a composite, use y.regr.composite(other, above=0.5), with below=-0.5 for -1."
         )
     return result
 
