@@ -78,7 +78,7 @@ def test_zeros_and_ones_are_no_second_sample(index, lazy, container):
         xregr.ttest(**inputs).compute()
 
 
-@pytest.mark.parametrize("phase", [np.sign(X), np.sign(X.round()).astype(int)])
+@pytest.mark.parametrize("phase", [np.sign(X), np.sign(X.fillna(0).round()).astype(int)])
 def test_signs_are_no_second_sample(phase):
     with pytest.raises(ValueError, match=r"below=-0\.5"):
         Y.regr.ttest(phase)
