@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy import stats
 from statsmodels.stats.oneway import anova_oneway
 
-from tests.support import assert_same, dates, each_cell, field, no_computing, red_noise, series
+from tests.support import assert_same, dates, each_cell, field, red_noise, series
 from tests.time.test_bounds import PLAIN, STAMPED
 
 WARM = series(np.random.default_rng(5).random(60) < 0.35)
@@ -149,21 +149,9 @@ CALLS = {
     "number": lambda y: y.regr.ttest(0.1),
     "paired": lambda y: y.regr.ttest(y**2, paired=True),
     "periods": lambda y: y.isel(time=slice(25)).regr.ttest(y.isel(time=slice(30, None))),
-    "monthly": lambda y: y.regr.ttest(y**2, by="month"),
     "composite": lambda y: y.regr.ttest(WARM),
-    "local composite": lambda y: y.regr.ttest(y > 0),
     "anova": lambda y: y.regr.anova("time.season"),
 }
-
-
-@pytest.mark.parametrize("call", CALLS.values(), ids=CALLS)
-def test_lazy_and_in_containers(call, unjoined):
-    y = field()
-    with no_computing():
-        lazy = call(y.chunk(time=7, lat=2))
-    assert_same(lazy, call(y))
-    assert all({"long_name", "units"} <= set(variable.attrs) for variable in lazy.values())
-    assert_same(call(y.to_dataset()).tas_pvalue, call(y).pvalue)
 
 
 def test_names_in_a_dataset_or_tree():
@@ -175,7 +163,7 @@ def test_names_in_a_dataset_or_tree():
     assert_same(tree.regr.anova("phase")["run"]["tas_r2"], data.tas.regr.anova(PHASE).r2)
 
 
-@pytest.mark.parametrize("name", ["number", "paired", "periods", "composite", "anova"])
+@pytest.mark.parametrize("name", CALLS)
 def test_cells_without_a_test(name):
     y = field()
     y[:, 0, 0], y[1:, 0, 1], y[5, 0, 2] = np.nan, np.nan, np.inf

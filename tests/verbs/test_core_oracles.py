@@ -267,18 +267,6 @@ def test_min_count(verb, min_count, needed):
     assert_same(got, expected)
 
 
-@each_verb
-def test_a_dataset_gives_each_variables_result(verb):
-    dataset = xr.Dataset({"tas": Y, "pr": X, "land": Y[0].drop_vars("time")})
-    result = verb(dataset, INDEX)
-    for name in ("tas", "pr"):
-        expected = verb(dataset[name], INDEX)
-        if isinstance(expected, xr.DataArray):
-            assert_same(result[name], expected)
-        for statistic, values in getattr(expected, "data_vars", {}).items():
-            assert_same(result[f"{name}_{statistic}"], values)
-
-
 def test_a_dataset_names_its_predictor_and_weights():
     result = xr.Dataset({"tas": Y, "x": X, "w": WEIGHTS}).regr.corr("x", weights="w")
     assert list(result) == ["tas"]

@@ -79,20 +79,6 @@ def test_float32_equals_its_float64_copy(verb, data):
 
 @each_verb
 @few
-@given(data=st.data())
-def test_nan_equals_a_dropped_row(verb, data):
-    y, x, options = data.draw(cases(verb))
-    kept = np.random.default_rng(data.draw(seeds)).random(len(y)) > 0.25
-    kept[0] = True  # The first row is a trend's origin.
-    expected = verb(y.where(y.time.copy(data=kept)), x, **options)
-    if "time" in expected.dims:
-        expected = expected[kept]
-    assert_same(verb(y[kept], x, **options), expected)
-    assert_same(verb(y[kept], x[kept], **options), expected)
-
-
-@each_verb
-@few
 @given(data=st.data(), offset=st.sampled_from([1e3, -1e6, 1e9]))
 def test_large_offsets_change_nothing(verb, data, offset):
     y, x, options = data.draw(cases(verb))

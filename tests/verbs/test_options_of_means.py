@@ -18,7 +18,7 @@ OTHER = 2 * field(120, (2, 2), gaps=0.08, seed=1) + 288
 FORMS = {
     "number": lambda y, **options: y.regr.ttest(288, **options),
     "paired": lambda y, **options: y.regr.ttest(OTHER, paired=True, **options),
-    "unpaired": lambda y, **options: y.regr.ttest(OTHER.sel(time=y.time), **options),
+    "unpaired": lambda y, **options: y.regr.ttest(OTHER.where(y.notnull()), **options),
     "mask": lambda y, **options: y.regr.ttest(MASK, **options),
     "composite": lambda y, **options: y.regr.composite(INDEX, 0.3, -0.3, **options),
     "local composite": lambda y, **options: y.regr.composite(OTHER, 288.5, 288, **options),
@@ -115,9 +115,10 @@ def test_the_default_is_never_bolder_than_the_classical_test(form, seasonal):
 @pytest.mark.parametrize(("window", "seasonal"), [(31, False), (71, False), (71, True)])
 def test_a_window_equals_its_stretch(form, window, seasonal):
     options = {"seasonal": seasonal, "min_count": 3, "weights": WEIGHTS}
-    found = form(Y, window=window, **options)
+    y = Y.where(OTHER.notnull())
+    found = form(y, window=window, **options)
     for middle in (40, 61):
-        stretch = Y[middle - window // 2 : middle + window // 2 + 1]
+        stretch = y[middle - window // 2 : middle + window // 2 + 1]
         assert_same(found.isel(time=middle, drop=True), form(stretch, **options), 1e-7)
 
 

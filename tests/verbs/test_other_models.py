@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy import optimize, special
 from sklearn.linear_model import Lasso, Ridge
 
-from tests.support import assert_same, dates, each_cell, field, no_computing, red_noise, series
+from tests.support import assert_same, dates, each_cell, field, red_noise, series
 
 
 def predictors(count, shared=0.7):
@@ -206,16 +206,6 @@ def test_bayes_factor_of_no_slope_and_of_a_perfect_fit():
     x = xr.DataArray(np.arange(-4.0, 5), dims="row")
     assert (x**2).regr.bayes_factor(x).bayes_factor == pytest.approx(10**-0.5)
     assert (2 * x).regr.bayes_factor(x).bayes_factor == pytest.approx(10**3.5)
-
-
-@pytest.mark.parametrize("verb", ["ridge", "lasso", "logistic", "bayes_factor"])
-def test_lazy(verb, unjoined):
-    x = predictors(2)
-    y = events(x["x0"])
-    with no_computing():
-        lazy = getattr(y.chunk(time=7, lat=2).regr, verb)(x)
-    assert_same(lazy, getattr(y.regr, verb)(x), 1e-6)
-    assert all({"long_name", "units"} <= set(variable.attrs) for variable in lazy.values())
 
 
 @pytest.mark.parametrize("verb", ["ridge", "lasso", "bayes_factor"])

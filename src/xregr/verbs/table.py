@@ -74,7 +74,7 @@ def verb(function: _Function) -> _Function:
     """Enter a function in the table, check its arguments at each call, and complete its
     docstring with the shared options."""
     parameters = inspect.signature(function).parameters
-    meanings = _entries(options.MEANINGS)
+    meanings = SHARED
     if function.__doc__:
         text, heading = inspect.cleandoc(function.__doc__), "Parameters\n----------\n"
         before, returns = text.split("Returns\n-------")
@@ -130,3 +130,7 @@ def _choices(annotation: Any) -> tuple[Any, ...]:
 
 def _entries(text: str) -> dict[str, str]:
     return {entry.split(" :")[0]: entry for entry in re.findall(r"(?m)^\S.*(?:\n +.*)*", text)}
+
+
+#: The docstring entry of each option that verbs share.
+SHARED = _entries(options.MEANINGS)

@@ -72,7 +72,7 @@ class TTest:
         return Reduction([sweep], partial(self._report, 0), _OF_TWO, tile_cells=1024)
 
     def unpaired(self, packing: two_samples.Packing) -> Reduction:
-        """Of "y" against "x0", each with its own gaps, on tiles of whole series."""
+        """Of "y" against "x0", where both are valid, on tiles of whole series."""
         each = packing.reduction()
         sweep = two_samples.packed_side_by_side(each, self.errors)
         return replace(self.packed(in_step=True), sweeps=[sweep], reads=each.reads)

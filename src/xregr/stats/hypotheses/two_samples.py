@@ -95,8 +95,12 @@ def packed_side_by_side(packing: Reduction, errors: Errors) -> Sweep:
 def _packed_side_by_side(
     packing: Reduction, errors: Errors, tile: Tile, _: None
 ) -> tuple[GroupMeans, NullScatter]:
-    tiles = {"y": tile, "x0": tile.replacing({"y": tile.floats("x0")})}
-    packed = {name: swept(packing.sweeps, own)["sums"] for name, own in tiles.items()}
+    both = {name: tile.floats(name) for name in ("x0", "y")}
+    gaps = np.isnan(both["x0"]) | np.isnan(both["y"])
+    packed = {
+        name: swept(packing.sweeps, tile.replacing({"y": np.where(gaps, np.nan, values)}))["sums"]
+        for name, values in both.items()
+    }
     return _side_by_side(errors, True, Tile(packed, packed["y"].shape, {}, slice(None)), None)
 
 
