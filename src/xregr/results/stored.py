@@ -57,11 +57,11 @@ def role_of(values: xr.DataArray) -> str | None:
     )
     if ROLE in values.attrs:
         return str(values.attrs[ROLE])
-    if _ESTIMATE_TITLE.match(title) or name == "difference":
-        return "estimate"
+    if name in SCHEMA:
+        return SCHEMA[name].role
     if name.endswith("_replicates"):
         return "replicates"
-    return SCHEMA[name].role if name in SCHEMA else None
+    return "estimate" if _ESTIMATE_TITLE.match(title) or name == "difference" else None
 
 
 def current(fit: xr.Dataset) -> xr.Dataset:
