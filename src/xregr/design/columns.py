@@ -8,7 +8,9 @@ import xarray as xr
 
 from xregr.design.plan import Arrays, Plan
 from xregr.inputs.options import MOST_MAXLAGS
-from xregr.stats.core.statistic import Array
+from xregr.stats.core.statistic import Array, Tile
+from xregr.stats.errors.complete import LESS_CYCLE, less_cycle
+from xregr.stats.errors.time_blocks import TimeBlocks
 from xregr.time.calendars import DAY
 
 
@@ -76,5 +78,24 @@ _COLUMNS: dict[str, Callable[[Plan], xr.Variable | Array | None]] = {
 
 def columns(plan: Plan, names: Iterable[str]) -> Arrays:
     """The plan's arrays, the codes of its model's groups, and those named."""
-    made = {name: _COLUMNS[name](plan) for name in dict.fromkeys(("phase", "first group", *names))}
-    return {**plan.arrays, **{name: array for name, array in made.items() if array is not None}}
+    wanted = dict.fromkeys(("phase", "first group", *names))
+    made = {name: _COLUMNS[name](plan) for name in wanted if name != LESS_CYCLE}
+    arrays = {**plan.arrays, **{name: array for name, array in made.items() if array is not None}}
+    return arrays | (_less_cycle(plan, arrays) if LESS_CYCLE in wanted else {})
+
+
+def _less_cycle(plan: Plan, arrays: Arrays) -> dict[str, Array]:
+    """Where that can spare a second reading: of y in pieces, on inputs that all cells share."""
+    problem, model = plan.problem, plan.model
+    if not (model.has_cycle and isinstance(plan.errors, TimeBlocks)):
+        return {}
+    dim = problem.axis.dim
+    in_pieces = len(problem.y.values.chunksizes.get(dim, ())) > 1
+    if not in_pieces or problem.pooled or problem.options.window:
+        return {}
+    names = [name for name in (*model.variables[:-1], "weights", "phase") if name in arrays]
+    shared = [arrays[name] for name in names]
+    if any(isinstance(a, xr.Variable) and (a.dims != (dim,) or a.chunks) for a in shared):
+        return {}
+    held = {name: np.asarray(array)[:, None] for name, array in zip(names, shared, strict=True)}
+    return less_cycle(model, Tile(held, (len(problem.axis), 1), plan.fills, slice(None)))

@@ -76,14 +76,18 @@ class Slab:
         return (slice(start - before, stop + after), *samples[1:]), (before, after)
 
     def tiles(
-        self, cells: Region, size: int | None, halo: tuple[int, int]
+        self, cells: Region, size: int | None, halo: tuple[int, int], whole: bool = False
     ) -> Iterator[tuple[Region, Tile]]:
-        """These cells' samples in tiles of about `size` values, or in one."""
+        """These cells' samples in tiles of about `size` values, or in one.
+
+        The slab is `whole` if it is no piece of longer series.
+        """
         width, (length, *across) = math.prod(extent(cells)), self.sample_shape
         limit = length * math.prod(across)
         if size is not None:
             limit = max(min(size // width, _MOST_SAMPLES), 2 * sum(halo) * math.prod(across))
-        for samples in split(self.sample_shape, limit):
+        regions = split(self.sample_shape, limit)
+        for samples in regions:
             widened, (before, after) = self.widen(samples, halo)
             rows, *others = extent(widened)
             row = math.prod(others)
@@ -91,7 +95,10 @@ class Slab:
                 name: self._flatten(array, cells + widened) for name, array in self.arrays.items()
             }
             own = slice(before * row, (rows - after) * row)
-            yield samples, Tile(arrays, (rows * row, width), self.fills, own)
+            yield (
+                samples,
+                Tile(arrays, (rows * row, width), self.fills, own, whole and len(regions) == 1),
+            )
 
     def _flatten(self, array: Array, region: Region) -> Array:
         """(sample, cell): a view where the strides allow."""

@@ -13,7 +13,9 @@ from xregr.stats.core.statistic import Array, Reduction, Statistic, Sweep, Trans
 #: Gaps and empty cells give NaN by design, so numpy has nothing to warn of.
 quietly = np.errstate(all="ignore")
 #: The most numbers in one tile's summary.
-_TILE_SUMMARY = 2**22
+_TILE_SUMMARY = 2**23
+#: Series of fewer samples than this are short.
+_SHORT = 512
 
 
 def tiling(
@@ -24,8 +26,9 @@ def tiling(
     if whole:
         widest = min(statistic.tile_cells, *whole)
     else:
-        # Short series need wide tiles to outweigh the cost of a call.
-        widest = max(statistic.tile_cells, min(2**16 // samples, 4096))
+        # Short series need wide tiles to outweigh the cost of a call, and of waiting for the GIL.
+        widest = statistic.tile_cells * min(max(_SHORT // samples, 1), 8)
+        widest = max(widest, min(2**16 // samples, 4096))
     largest = max((sweep.size for sweep in statistic.sweeps), default=1)
     limit = min(widest, max(_TILE_SUMMARY // largest, LANES), -(-math.prod(cell_shape) // ways))
     regions = split(cell_shape, limit)
@@ -37,12 +40,12 @@ def tiling(
 
 
 @quietly
-def summarise(sweep: Sweep, slab: Slab, cells: Region, state: Any) -> Any:
+def summarise(sweep: Sweep, slab: Slab, cells: Region, state: Any, whole: bool = False) -> Any:
     if sweep.skips(state):
         return None
     size = None if sweep.merge is None else sweep.tile_size
     summaries: list[Any] = []
-    for _, tile in slab.tiles(cells, size, (sweep.halo, 0)):
+    for _, tile in slab.tiles(cells, size, (sweep.halo, 0), whole):
         summaries.append(sweep.summarise(tile, state))
         if len(summaries) == 8:
             summaries = [merge(sweep, summaries)]
@@ -112,7 +115,7 @@ def complete(statistic: Statistic, slab: Slab, results: dict[str, Array], cells:
     """Every step for some cells, while their samples are in the processor's cache."""
     state = None
     for sweep in statistic.sweeps:
-        state = finish(sweep, summarise(sweep, slab, cells, state), state)
+        state = finish(sweep, summarise(sweep, slab, cells, state, whole=True), state)
     if isinstance(statistic, Reduction):
         report(statistic, cells, state, results)
     else:

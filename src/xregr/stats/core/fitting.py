@@ -3,10 +3,10 @@
 from dataclasses import replace
 from functools import partial
 
-from xregr.stats.core import moments, sliding_moments
+from xregr.stats.core import folding, moments, sliding_moments
 from xregr.stats.core.least_squares import Solution
 from xregr.stats.core.model import Model
-from xregr.stats.core.moments import Moments
+from xregr.stats.core.moments import Moments, Removal
 from xregr.stats.core.statistic import Array, Sweep, Tile
 
 
@@ -17,10 +17,21 @@ def solving_sweep(model: Model) -> Sweep:
     return Sweep(summarise, moments.merge, solve, size, tile_size=moments.IN_PLACE)
 
 
-def model_moments(model: Model, tile: Tile, codes: Array | None) -> Moments:
-    """In the slots that `codes` gives."""
-    overlapping = sliding_moments.pays(tile, model.variables, codes)
-    summary = (sliding_moments if overlapping else moments).summarise(tile, model.variables, codes)
+def model_moments(
+    model: Model,
+    tile: Tile,
+    codes: Array | None,
+    removal: Removal | None = None,
+    later: bool = False,
+) -> Moments:
+    """In the slots that `codes` gives, by the quickest way. See `moments.summarise`."""
+    names = model.variables
+    if removal is None and sliding_moments.pays(tile, names, codes):
+        summary = sliding_moments.summarise(tile, names, codes)
+    elif folding.pays(tile):
+        summary = folding.summarise(tile, names, codes, removal)
+    else:
+        summary = moments.summarise(tile, names, codes, removal=removal, later=later)
     return replace(summary, constants={name: tile.floats(name)[0] for name in model.constants})
 
 

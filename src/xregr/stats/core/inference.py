@@ -8,7 +8,7 @@ import numpy as np
 from numpy.polynomial import Chebyshev
 from scipy import special
 
-from xregr.stats.core.lane_layout import LANES, packs
+from xregr.stats.core.lane_layout import LANES, packs, to_lanes
 from xregr.stats.core.statistic import Array
 
 
@@ -34,9 +34,13 @@ class Test:
 
     def critical(self, dof: Array) -> Array:
         """The value of t at which the p-value is 1 - level."""
+        from xregr.stats.kernels.student import chebyshev
+
         dof = np.asarray(dof, np.float64)
         tabled = dof >= _TABLED_DOF
-        critical = np.asarray(_quantile_curve(self.probability)(np.where(tabled, 1 / dof, np.nan)))
+        lanes = to_lanes(np.where(tabled, 2 * _TABLED_DOF / dof - 1, np.nan).ravel())
+        chebyshev(_quantile_curve(self.probability).coef, lanes)
+        critical = lanes.ravel()[: dof.size].reshape(dof.shape)
         rest = ~tabled & (dof > 0)
         critical[rest] = special.stdtrit(dof[rest], self.probability)
         return critical

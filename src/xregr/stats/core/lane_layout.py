@@ -11,6 +11,16 @@ def packs(cells: int) -> int:
     return -(-cells // LANES)
 
 
+def empty_lanes(shape: tuple[int, ...]) -> Array:
+    """As `numpy.empty`, but starting at a cache line, so that no vector straddles two."""
+    size = 1
+    for length in shape:
+        size *= length
+    room = np.empty(size + 8)
+    start = (8 - np.intp(room.ctypes.data) // 8 % 8) % 8
+    return room[start : start + size].reshape(shape)
+
+
 def to_lanes(values: Array) -> Array:
     """``(..., cell)`` to ``(pack, ..., lane)``, padded with zeros."""
     *leading, cells = values.shape

@@ -34,7 +34,7 @@ class Solution:
         self.n, self.weight_squares = totals[:2]
         #: The first and last sample's "time", and their "calendar step".
         self.times, self.steps = totals[2:4], totals[4:]
-        raw = moments.products(np.einsum("psel->pel", moments.sums))
+        raw = moments.products
         self.weight = raw[0, 0]
         centre, mean = from_lanes(moments.centre, moments.cells), raw[0, 1:] / self.weight
         squares, own = diagonal(raw)[1:], slice(len(model.harmonics), None)

@@ -3,10 +3,11 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
+from typing import Any
 
 import numpy as np
 
-from xregr.stats.core.lane_layout import LANES, from_lanes, packs, to_lanes
+from xregr.stats.core.lane_layout import LANES, empty_lanes, from_lanes, packs, to_lanes
 from xregr.stats.core.model import groups_of
 from xregr.stats.core.statistic import DEFAULT_FILL, Array, Tile
 
@@ -30,8 +31,8 @@ class Moments:
 
     cells: int
     slots: Array
-    #: (pack, slot, entry, lane): the lower triangle, row by row.
-    sums: Array
+    #: (pack, slot, entry, lane): the lower triangle, row by row. An array, or `LaterSums`.
+    sums: Any
     #: (pack, variable, lane)
     centre: Array
     #: (pack, 6, lane): count, sum of squared weights, and the first and last of each of `CLOCKS`.
@@ -49,9 +50,15 @@ class Moments:
         sums, centre = self.sums.take(chosen, axis=2), self.centre.take(variables, axis=1)
         return replace(self, sums=sums, centre=centre, precision=self.precision[list(variables)])
 
-    def products(self, sums: Array) -> Array:
-        """Unpack (pack, entry, lane) into symmetric matrices, (row, column, cell)."""
-        return from_lanes(sums, self.cells)[entry_table(self.centre.shape[1] + 1)]
+    @property
+    def products(self) -> Array:
+        """Over all slots, as symmetric matrices: (row, column, cell)."""
+        total = self.sums.total if isinstance(self.sums, LaterSums) else _over_slots(self.sums)
+        return from_lanes(total, self.cells)[entry_table(self.centre.shape[1] + 1)]
+
+
+def _over_slots(sums: Array) -> Array:
+    return sums[:, 0] if sums.shape[1] == 1 else sums.sum(axis=1)
 
 
 @dataclass(frozen=True)
@@ -93,62 +100,125 @@ def summarise(
     *,
     removal: Removal | None = None,
     apart: int = 0,
+    later: bool = False,
 ) -> Moments:
     """Sum over the samples where every named array, and any "weights", is present.
 
     `codes` gives each sample's slot, or -1 for none. With a `removal`, the sums are of what it
-    leaves. The products among the first few arrays are left at 0 if they are kept `apart`.
+    leaves. The products among the first few arrays are left at 0 if they are kept `apart`. If the
+    slots' sums may be found `later`, the result must not outlive the tile.
     """
-    from xregr.stats.kernels.sums import accumulate
-
-    samples, cells = tile.shape
-    if codes is None:
-        rows, slots, present = np.arange(samples), np.zeros(samples, np.intp), np.zeros(1, np.intp)
-    else:
-        rows = np.argsort(codes, kind="stable")[np.count_nonzero(codes < 0) :]
-        met = np.bincount(codes[rows]) > 0
-        slots, present = (np.cumsum(met) - 1)[codes[rows]], np.flatnonzero(met)
-    if cells > LANES:
-        # Rows that every cell lacks would keep the kernel from its path without masks.
-        for name in names:
-            if tile.arrays[name].shape == (samples, 1):
-                held = ~np.isnan(tile.floats(name)[rows, 0])
-                rows, slots = rows[held], slots[held]
-    if removal is None:
-        centre = np.zeros((packs(cells), len(names), LANES))
-        offsets, coefficients = np.empty((0, 0, 0, LANES)), np.empty((0, 0, 0, 0, LANES))
-        groups = slots
-    else:
-        centre, offsets, coefficients, groups = _in_lanes(removal, tile)
-        groups = groups[rows]
-    kept = names[coefficients.shape[2] :]
-    clocks = [tile.column(n) for n in CLOCKS if n in tile.arrays and removal is None]
-    times = clocks[0].astype(np.float64) if clocks else np.empty(0)
-    sources = Sources(tile, [*names, "weights"] if "weights" in tile.arrays else names)
+    summing, cells = _Summing(tile, names, codes, removal, apart), tile.shape[1]
+    precision = np.array([tile.precision(name) for name in summing.kept])
+    centre, totals = np.zeros((packs(cells), len(summing.kept), LANES)), empty_totals(cells)
+    if removal is not None:
+        rest = LaterSums(summing, to_lanes(removal.centre), None)
+        return Moments(
+            cells, summing.present, rest if later else rest[:], centre, totals, precision
+        )
+    clock = _Clock(tile)
     for moves in range(_MOST_MOVES + 1):
-        sums = np.zeros((packs(cells), len(present), entries(len(kept)), LANES))
-        totals = empty_totals(cells)
-        accumulate(
-            sources.table, sources.fills, cells, sources.panel, rows, slots, times, groups, offsets,
-            coefficients, apart, removal is not None or moves > 0, centre, totals, sums,
-        )  # fmt: skip
-        settled = removal is not None or "weights" not in tile.arrays or moves == _MOST_MOVES
-        if settled or not (shift := _shift_to_mean(sums, len(kept))).any():
+        totals = empty_totals(cells) if moves else totals
+        sums = summing.run(0, centre, moves > 0, totals, clock.ranks, by_slot=not later)
+        settled = "weights" not in tile.arrays or moves == _MOST_MOVES
+        if settled or not (shift := _shift_to_mean(sums, len(names))).any():
             break
         centre += shift
-    if clocks:
-        order = np.argsort(times, kind="stable")
-        places = np.minimum(np.searchsorted(times[order], totals[:, 2:4]), samples - 1)
-        totals[:, 4:] = np.where(totals[:, :1] > 0, clocks[-1][order[places]], totals[:, 4:])
-    if removal is not None:
-        centre = np.zeros((packs(cells), len(kept), LANES))
-    precision = np.array([tile.precision(name) for name in kept])
-    return Moments(cells, present, sums, centre, totals, precision)
+    clock.convert(totals)
+    found = LaterSums(summing, centre, sums[:, 0]) if later else sums
+    return Moments(cells, summing.present, found, centre, totals, precision)
+
+
+class _Clock:
+    """The kernel keeps each cell's first and last sample by its rank in time."""
+
+    def __init__(self, tile: Tile) -> None:
+        self._times = [tile.column(name) for name in CLOCKS if name in tile.arrays]
+        self.ranks = np.arange(tile.shape[0] * bool(self._times), dtype=np.float64)
+        if self._times and (self._times[0][1:] < self._times[0][:-1]).any():
+            order = np.argsort(self._times[0], kind="stable")
+            self._times = [times[order] for times in self._times]
+            self.ranks[order] = self.ranks.copy()
+
+    def convert(self, totals: Array) -> None:
+        if self._times:
+            met = totals[:, :1] > 0
+            ranks = np.where(met, totals[:, 2:4], 0).astype(np.intp)
+            np.copyto(totals[:, 2:4], self._times[0][ranks], where=met)
+            np.copyto(totals[:, 4:], self._times[-1][ranks], where=met)
+
+
+class _Summing:
+    """A tile's samples, lined up for the kernel."""
+
+    def __init__(
+        self,
+        tile: Tile,
+        names: Sequence[str],
+        codes: Array | None,
+        removal: Removal | None,
+        apart: int,
+    ) -> None:
+        samples, self._cells = tile.shape
+        rows, slots, self.present = np.arange(samples), np.zeros(samples, np.intp), np.zeros(1, int)
+        if codes is not None:
+            rows = rows if codes.min(initial=0) >= 0 else np.flatnonzero(codes >= 0)
+            rows = rows[np.argsort(codes[rows], kind="stable")]
+            counts = np.bincount(codes[rows])
+            self.present = np.flatnonzero(counts)
+            slots = np.repeat(np.arange(len(self.present)), counts[self.present])
+        if self._cells > LANES:
+            # Rows that every cell lacks would keep the kernel from its path without masks.
+            for name in names:
+                if tile.arrays[name].shape == (samples, 1):
+                    held = ~np.isnan(tile.floats(name)[rows, 0])
+                    rows, slots = rows[held], slots[held]
+        self._rows, self._slots, self._groups, self._apart = rows, slots, slots, apart
+        self._offsets, self._coefficients = (
+            np.empty((0, 0, 0, LANES)),
+            np.empty((0,) * 4 + (LANES,)),
+        )
+        if removal is not None:
+            self._offsets, self._coefficients, groups = _in_lanes(removal, tile)
+            self._groups = groups[rows]
+        self.kept = names[self._coefficients.shape[2] :]
+        self._sources = Sources(tile, [*names, "weights"] if "weights" in tile.arrays else names)
+
+    def run(
+        self, pack: int, centre: Array, centred: bool, totals: Array, ranks: Array, by_slot: bool
+    ) -> Array:
+        """The sums for as many packs as `centre` has, from this one on."""
+        from xregr.stats.kernels.sums import accumulate
+
+        slots = self._slots if by_slot else np.zeros_like(self._slots)
+        shape = (len(centre), len(self.present) if by_slot else 1, entries(len(self.kept)), LANES)
+        sums, sources = empty_lanes(shape), self._sources
+        accumulate(
+            sources.table, sources.fills, pack * LANES, self._cells, sources.panel, self._rows,
+            slots, ranks, self._groups, self._offsets[pack:], self._coefficients[pack:],
+            self._apart, centred, centre, totals, sums,
+        )  # fmt: skip
+        return sums
+
+
+@dataclass(frozen=True)
+class LaterSums:
+    """Sums that are found for some packs at a time, since all of them would not fit in cache."""
+
+    summing: _Summing
+    centre: Array
+    #: (pack, entry, lane): over all slots, if that is known.
+    total: Any
+
+    def __getitem__(self, own: slice) -> Array:
+        centre = self.centre[own]
+        totals = np.zeros((len(centre), 2, LANES))
+        return self.summing.run(own.start or 0, centre, True, totals, np.empty(0), by_slot=True)
 
 
 def _shift_to_mean(sums: Array, variables: int) -> Array:
     """How to move each centre that is a wild sample of little weight, and would cost digits."""
-    total, table = sums.sum(axis=1), entry_table(variables + 1)
+    total, table = _over_slots(sums), entry_table(variables + 1)
     firsts, squares = total[:, table[0, 1:]], total[:, table.diagonal()[1:]]
     with np.errstate(all="ignore"):
         mean = firsts / total[:, :1]
@@ -157,8 +227,6 @@ def _shift_to_mean(sums: Array, variables: int) -> Array:
 
 def merge(parts: Sequence[Moments]) -> Moments:
     """The summary of all the parts' samples."""
-    from xregr.stats.kernels.sums import add_shifted
-
     first = parts[0]
     centre, totals, squares = first.centre, first.totals.copy(), first.totals[:, 1:2]
     for part in parts[1:]:
@@ -170,12 +238,21 @@ def merge(parts: Sequence[Moments]) -> Moments:
         np.minimum(totals[:, 2::2], part.totals[:, 2::2], out=totals[:, 2::2])
         np.maximum(totals[:, 3::2], part.totals[:, 3::2], out=totals[:, 3::2])
     slots = np.unique(np.concatenate([part.slots for part in parts]))
-    sums = np.zeros((len(centre), len(slots), *first.sums.shape[2:]))
+    return replace(
+        first, slots=slots, sums=about(centre, parts, slots), centre=centre, totals=totals
+    )
+
+
+def about(centre: Array, parts: Sequence[Moments], slots: Array) -> Array:
+    """The parts' sums together, about another centre and in these slots."""
+    from xregr.stats.kernels.sums import add_shifted
+
+    sums = np.zeros((len(centre), len(slots), *parts[0].sums.shape[2:]))
     shift = np.zeros((len(centre), centre.shape[1] + 1, LANES))
     for part in parts:
         shift[:, 1:] = np.where(part.totals[:, :1] > 0, part.centre - centre, 0)
         add_shifted(part.sums, shift, np.searchsorted(slots, part.slots), sums)
-    return replace(first, slots=slots, sums=sums, centre=centre, totals=totals)
+    return sums
 
 
 def subtract(tile: Tile, names: Sequence[str], removal: Removal, out: Array | None = None) -> Array:
@@ -183,20 +260,19 @@ def subtract(tile: Tile, names: Sequence[str], removal: Removal, out: Array | No
     from xregr.stats.kernels import sums
 
     out = np.empty(tile.shape) if out is None else out
-    centre, offsets, coefficients, groups = _in_lanes(removal, tile)
+    offsets, coefficients, groups = _in_lanes(removal, tile)
     sources = Sources(tile, names, out)
     sums.subtract(
         sources.table, sources.fills, *tile.shape, sources.panel, groups, offsets, coefficients,
-        centre,
+        to_lanes(removal.centre),
     )  # fmt: skip
     return out
 
 
-def _in_lanes(removal: Removal, tile: Tile) -> tuple[Array, Array, Array, Array]:
+def _in_lanes(removal: Removal, tile: Tile) -> tuple[Array, Array, Array]:
     grouped = len(removal.offsets) > 1
     groups = groups_of(tile) if grouped else np.zeros(tile.shape[0], np.intp)
-    centre, offsets = to_lanes(removal.centre), to_lanes(removal.offsets)
-    return centre, offsets, to_lanes(removal.coefficients), groups
+    return to_lanes(removal.offsets), to_lanes(removal.coefficients), groups
 
 
 class Sources:

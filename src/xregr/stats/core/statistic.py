@@ -25,6 +25,8 @@ class Tile:
     fills: Mapping[str, float]
     #: The samples that are not just a halo.
     own: slice
+    #: Whether it has all of its cells' samples, and its summary will be finished straight away.
+    whole: bool = False
 
     def column(self, name: str) -> Array:
         """An array that all cells share, as one value a sample."""

@@ -42,9 +42,9 @@ class Layout:
         """With each cell's blocks in time order, for slots ``block * groups + group``."""
         if self.turns is None:
             return summary
-        slots = np.arange(self.most * groups)
-        sums = np.zeros((len(summary.sums), len(slots), *summary.sums.shape[2:]))
-        sums[:, summary.slots] = summary.sums
+        slots, held = np.arange(self.most * groups), summary.sums[:]
+        sums = np.zeros((len(held), len(slots), *held.shape[2:]))
+        sums[:, summary.slots] = held
         places = (slots[:, None] + groups * to_lanes(self.turns).astype(np.intp)[:, None]) % len(
             slots
         )

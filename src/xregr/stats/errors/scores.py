@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from xregr.stats.core.lane_layout import LANES, to_lanes
+from xregr.stats.core.lane_layout import LANES, empty_lanes, to_lanes
 from xregr.stats.core.least_squares import Solution
 from xregr.stats.core.moments import Moments
 from xregr.stats.core.statistic import Array
@@ -81,8 +81,8 @@ class Contrasts:
         weights[:, :, 0] -= np.einsum("pivl,pvl->pil", weights[:, :, 1:], to_lanes(means))
         fit, places = to_lanes(fit), summary.slots.astype(np.float64)
         packs = min(max(BATCH // (len(places) * 4 * size * LANES), 1), len(fit))
-        blocks = np.empty((packs, 2, len(places), LANES))
-        terms = np.empty((packs, 4, size, len(places), LANES))
+        blocks = empty_lanes((packs, 2, len(places), LANES))
+        terms = empty_lanes((packs, 4, size, len(places), LANES))
         for start in range(0, len(fit), packs):
             own, count = slice(start, start + packs), min(packs, len(fit) - start)
             batch = Scores(places, blocks[:count], terms[:count], fit[own])

@@ -17,6 +17,7 @@ from xregr.stats.core.matrices import diagonal
 from xregr.stats.core.model import Model
 from xregr.stats.core.moments import Moments
 from xregr.stats.core.statistic import Array, Sweep, Tile
+from xregr.stats.errors import complete
 from xregr.stats.errors.layout import (
     FEWEST_BLOCKS,
     MOST_BLOCKS,
@@ -30,6 +31,9 @@ from xregr.stats.errors.layout import (
 from xregr.stats.errors.method import Errors
 from xregr.stats.errors.pooling import among_series
 from xregr.stats.errors.scores import Contrasts, Scores
+
+#: Up to this many samples, a second look at them is quicker than keeping their blocks' sums.
+_SHORT = 512
 
 
 class Variances(NamedTuple):
@@ -148,15 +152,27 @@ class TimeBlocks(Errors):
             return [first, finishing]
         # Moments for each month of each block would outweigh the data, so look at it again.
         solve = solving_sweep(model)
-        finishing = replace(finishing, size=size + series, needed=None)
+        first = replace(
+            solve,
+            summarise=partial(self._with_cycle, model),
+            merge=merge_each,
+            finish=partial(self._after_cycle, model),
+        )
+        finishing = replace(finishing, size=size + series)
         if self.pooled:
             summarise, finish = partial(_and_by_series, finishing), partial(_with_series, finishing)
-            finishing = replace(finishing, summarise=summarise, finish=finish)
-        return [replace(solve, finish=partial(self._after_cycle, solve)), finishing]
+            finishing = replace(finishing, summarise=summarise, finish=finish, needed=None)
+        return [first, finishing]
 
     def _at_axis_width(self, model: Model, tile: Tile, _: None) -> list[Moments]:
-        slots = [self.axis_layout.codes(tile), *([tile.column("series")] if self.pooled else [])]
-        return [model_moments(model, tile, codes) for codes in slots]
+        later = _in_batches(tile) and tile.shape[0] <= _SHORT
+        by_block = model_moments(model, tile, self.axis_layout.codes(tile), later=later)
+        by_series = [model_moments(model, tile, tile.column("series"))] if self.pooled else []
+        return [by_block, *by_series]
+
+    def _with_cycle(self, model: Model, tile: Tile, _: None) -> list[Moments]:
+        by_group = model_moments(model, tile, model.slots(tile))
+        return [by_group, *complete.summarise(model, tile, self.axis_layout)]
 
     def _begin(self, model: Model, summaries: list[Moments], _: None) -> Unfinished:
         fit = self._seen(Solution(summaries[0], model))
@@ -164,11 +180,20 @@ class TimeBlocks(Errors):
         found = self._conclude(fit, self.axis_layout, summaries[0])
         return Unfinished(fit, found, self.finer(fit.solution.steps, fit.solution.valid))
 
-    def _after_cycle(self, solve: Sweep, summary: Moments, _: None) -> Unfinished:
-        fit = self._seen(solve.finish(summary, None))
-        shape = fit.solution.inverse.shape
+    def _after_cycle(self, model: Model, summaries: list[Moments], _: None) -> Unfinished:
+        by_group, *ahead = summaries
+        fit = self._seen(solution := Solution(by_group, model))
+        steps, valid = solution.steps, solution.valid
+        if ahead:
+            shifts = narrowest(*np.where(valid, steps, 0).astype(np.int64), self.most)
+            done = valid & complete.cells(solution, ahead[1]) & (shifts == self.axis_layout.shift)
+            if 2 * np.count_nonzero(done) > np.count_nonzero(valid):
+                by_block = complete.without_cycle(solution, *ahead)
+                found = self._conclude(fit, self.axis_layout, by_block)
+                return Unfinished(fit, found, layouts(steps, valid & ~done, self.most, done=-1))
+        shape = solution.inverse.shape
         found = [np.full(own, np.nan) for _ in fit.views for own in (*[shape[1:]] * 3, shape)]
-        return Unfinished(fit, found, layouts(fit.solution.steps, fit.solution.valid, self.most))
+        return Unfinished(fit, found, layouts(steps, valid, self.most))
 
     def _seen(self, solution: Solution) -> "_Fit":
         direct = Contrasts.of(solution)
@@ -194,9 +219,11 @@ class TimeBlocks(Errors):
 
         It matters in records of a few years, whose blocks are shorter than a season.
         """
+        if not self.waves:
+            return np.zeros((2, len(solution.n)))[:, layout.cells]
         turns, cycle = np.array(self.waves) * 2**layout.shift, solution.cycle
         seen = (np.sinc(turns) / np.sinc(self.waves)) ** 2
-        fitted = (cycle.parameters / cycle.levels - 1)[layout.cells] / max(len(turns), 1)
+        fitted = (cycle.parameters / cycle.levels - 1)[layout.cells] / len(turns)
         return np.outer([seen.sum(), seen @ np.cos(2 * np.pi * turns)], np.nan_to_num(fitted))
 
     def _estimate(self, fit: "_Fit", found: Sequence[Array]) -> Estimate:
@@ -217,6 +244,11 @@ class TimeBlocks(Errors):
         covariance = np.where(perfect, 0, direct.joint) * gains[:, None] * gains
         covariance[range(len(errors)), range(len(errors))] = errors**2
         return Estimate(solution, covariance, dof, cautious=True)
+
+
+def _in_batches(tile: Tile) -> bool:
+    """Whether to find the blocks' sums only as each batch of cells is scored."""
+    return tile.whole and tile.shape[1] > 32 * LANES
 
 
 def _either_way(direct: Inflation, swapped: Inflation) -> tuple[Array, Array]:
@@ -240,13 +272,13 @@ class _Fit:
         solution, removal = self.solution, None
         if solution.model.has_cycle:
             removal = solution.removal(range(len(solution.centre)), after=0).of_cells(cells)
-        return moments.summarise(tile, solution.model.variables, codes, removal=removal)
+        return model_moments(solution.model, tile, codes, removal, _in_batches(tile))
 
     def means(self, summary: Moments, cells: Array | slice) -> Array:
         """What the fit takes from the variables in such a summary."""
         solution, centre = self.solution, from_lanes(summary.centre, summary.cells)
         if solution.model.has_cycle:
-            return centre
+            return -centre
         return solution.centre[:, cells] - centre + solution.cycle.means[0][:, cells]
 
     def with_series(self, summary: Moments) -> "_Fit":

@@ -77,13 +77,38 @@ def _shuffles(blocks: Blocks) -> Array:
         rows = order[blocks.counted[order, first]]
         codes = blocks.places[rows] // blocks.widths[first] - blocks.firsts[first]
         edges = np.searchsorted(codes, np.arange(count + 1))
-        x, e = (to_lanes(v[..., cells][rows].reshape(len(rows), -1)) for v in (alone, residuals))
+        x, e = (v[..., cells][rows].reshape(len(rows), -1) for v in (alone, residuals))
+        # Series with gaps of their own would leave most lanes idle.
+        by_sample = x.shape[1] * _rows_of_lanes(edges).sum() < len(rows) / 2
+        lanes = (_samples_in_lanes if by_sample else _series_in_lanes)(x, e, edges)
         for batch, orders in draws.orders(count):
-            part = np.empty((len(x), 2, len(orders), LANES))
-            shuffled_products(x, e, edges, orders.astype(np.uint32), part)
-            part = from_lanes(part, len(inverse) * len(cells))
+            part = np.empty((len(lanes[0]), 2, len(orders), LANES))
+            shuffled_products(*lanes, orders.astype(np.uint32), part)
+            part = np.einsum("spol->pos", part) if by_sample else from_lanes(part, x.shape[1])
             products[:, batch][..., cells] = part.reshape(2, len(orders), len(inverse), -1)
     return np.ascontiguousarray(np.moveaxis(products * diagonal(inverse), 1, -1))
+
+
+def _series_in_lanes(x: Array, e: Array, edges: Array) -> tuple[Array, ...]:
+    """The kernel's arguments for (sample, series) values."""
+    x, e = to_lanes(x), to_lanes(e)
+    return x.reshape(len(x), -1), x, e, edges, np.diff(edges) * LANES
+
+
+def _samples_in_lanes(x: Array, e: Array, edges: Array) -> tuple[Array, ...]:
+    """The same, with a pack for each series, and its blocks padded with zeros to whole rows."""
+    lengths, rows = np.diff(edges), np.append(0, np.cumsum(_rows_of_lanes(edges)))
+    fixed, padded = (
+        np.zeros((x.shape[1], len(x) + LANES)),
+        np.zeros((2, x.shape[1], rows[-1] * LANES)),
+    )
+    places = np.arange(len(x)) + np.repeat(rows[:-1] * LANES - edges[:-1], lengths)
+    fixed[:, : len(x)], padded[..., places] = x.T, (x.T, e.T)
+    return fixed, *padded.reshape(2, len(fixed), -1, LANES), rows, lengths
+
+
+def _rows_of_lanes(edges: Array) -> Array:
+    return -(-np.diff(edges) // LANES)
 
 
 def _cells_by_gaps(blocks: Blocks) -> list[list[int]]:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from xregr.stats.core.lane_layout import LANES
+from xregr.stats.core.lane_layout import LANES, empty_lanes
 from xregr.stats.core.statistic import Array
 from xregr.stats.kernels.jit import inlined, kernel
 from xregr.stats.kernels.lanes import any_lane, get, put, splat, sqrt, where
@@ -24,6 +24,8 @@ BEND_CAP = 2.5
 FEWEST_FOR_BENDS = 12
 #: How far the errors' variance where a parameter leans may exceed their mean one by chance.
 FANNING_BY_CHANCE = 0.2
+
+_empty = inlined(empty_lanes)
 
 
 @inlined
@@ -59,7 +61,7 @@ def project(sums: Array, weights: Array, blocks: Array, terms: Array) -> None:
 @inlined
 def _project(size: int, sums: Array, weights: Array, blocks: Array, terms: Array) -> None:
     width, length = size + 1, sums.shape[1]
-    scales = np.empty((length, LANES))
+    scales = _empty((length, LANES))
     for pack in range(len(sums)):
         share = get(weights, (pack, size, 0))
         for b in range(length):
@@ -292,7 +294,7 @@ def variances(
     Unless it is empty, `joint` gets a matrix whose correlations are the parameters'.
     """
     size, length = terms.shape[2], terms.shape[3]
-    work = np.empty((PAST + size, length, LANES))
+    work = _empty((PAST + size, length, LANES))
     for pack in range(len(blocks)):
         samples, dof, count = get(fit, (pack, SAMPLES)), get(fit, (pack, DOF)), splat(0)
         for b in range(length):

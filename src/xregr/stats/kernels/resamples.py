@@ -5,7 +5,7 @@ import numpy as np
 from xregr.stats.core.lane_layout import LANES
 from xregr.stats.core.statistic import Array
 from xregr.stats.kernels.jit import inlined, kernel
-from xregr.stats.kernels.lanes import get, put, splat, sqrt, where
+from xregr.stats.kernels.lanes import get, put, read, splat, sqrt, where
 
 #: The share of a regressor's sum of squares below which a resample does not fix its slope.
 SINGULAR = 1e-9
@@ -99,21 +99,25 @@ def correlate(slopes: Array, scatters: Array, own: Array, gain: Array, rvalues: 
 
 
 @kernel
-def shuffled_products(x: Array, e: Array, edges: Array, orders: Array, products: Array) -> None:
+def shuffled_products(
+    fixed: Array, x: Array, e: Array, edges: Array, lengths: Array, orders: Array, products: Array
+) -> None:
     """Sum x times e, and x times x, with the second factor's blocks in each of the `orders`.
 
-    The lanes are series whose blocks have the same `edges`: `x` and `e` are (pack, sample, lane),
-    and `products` is (pack, 2, order, lane).
+    `x` and `e` are (pack, row, lane), with blocks between `edges`, and `products` is
+    (pack, 2, order, lane). The first factor is (pack, value), and a block passes `lengths` of it.
     """
     for pack in range(len(x)):
         for shuffle in range(len(orders)):
             with_e = with_x = splat(0)
-            place = 0
+            start = np.int64(fixed[pack].ctypes.data)
             for block in orders[shuffle]:
-                for sample in range(edges[block], edges[block + 1]):
-                    fixed = get(x, (pack, place))
-                    with_e += fixed * get(e, (pack, sample))
-                    with_x += fixed * get(x, (pack, sample))
-                    place += 1
+                address = start
+                for row in range(edges[block], edges[block + 1]):
+                    first = read(address, 8, LANES, 8)
+                    with_e += first * get(e, (pack, row))
+                    with_x += first * get(x, (pack, row))
+                    address += 8 * LANES
+                start += 8 * lengths[block]
             put(products, (pack, 0, shuffle), with_e)
             put(products, (pack, 1, shuffle), with_x)

@@ -1,4 +1,4 @@
-"""The tail of Student's t, which is the incomplete beta function ``I_x(dof / 2, 1 / 2)``."""
+"""Student's t: its tail, the incomplete beta function ``I_x(dof / 2, 1 / 2)``, and quantile."""
 
 import math
 from typing import Any
@@ -67,3 +67,13 @@ def both_tails(squares: Array, dof: Array, power: Array, tails: Array) -> None:
         if any_lane(far):
             tail = where(far, factor / a * _fraction(a, where(far, x, 0)), tail)
         put(tails, (pack,), tail)
+
+
+@kernel
+def chebyshev(coefficients: Array, values: Array) -> None:
+    """Replace (pack, lane) values from -1 to 1 with the series there, by Clenshaw's recurrence."""
+    for pack in range(len(values)):
+        x, last, before = get(values, (pack,)), splat(0), splat(0)
+        for k in range(len(coefficients) - 1, 0, -1):
+            last, before = 2 * x * last + (coefficients[k] - before), last
+        put(values, (pack,), x * last + (coefficients[0] - before))

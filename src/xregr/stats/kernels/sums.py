@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from xregr.stats.core.lane_layout import LANES
+from xregr.stats.core.lane_layout import LANES, empty_lanes
 from xregr.stats.core.statistic import Array
 from xregr.stats.kernels.jit import inlined, kernel
 from xregr.stats.kernels.lanes import (
@@ -35,6 +35,8 @@ AHEAD = 2 * LANES
 BITS, ROOTS = 0, 1
 #: The kinds of run.
 WHOLE, MASKED, WEIGHTED = 0, 1, 2
+
+_empty = inlined(empty_lanes)
 
 
 @inlined
@@ -222,6 +224,7 @@ def _add_shifted(
 def accumulate(
     sources: Array,
     fills: Array,
+    first_cell: int,
     cells: int,
     panel: int,
     rows: Array,
@@ -236,12 +239,13 @@ def accumulate(
     totals: Array,
     sums: Array,
 ) -> None:
-    """Add each sample's weighted products of ``[1, variables - centre]`` to its slot in `sums`.
+    """Fill each slot of `sums` with its samples' weighted products of ``[1, variables - centre]``.
 
-    `rows` lists the samples, with equal `slots` together. A source after the variables is the
-    weight. With `offsets`, a group's offset and the leading variables are first subtracted from
-    the others. Unless `centred` already, each cell's centre is one of its first valid samples.
-    `totals` gets the count, the sum of squared weights, and the first and last of any `times`.
+    The packs start at `first_cell`. `rows` lists the samples, with equal `slots` together. A source
+    after the variables is the weight. With `offsets`, a group's offset and the leading variables
+    are first subtracted from the others. Unless `centred` already, each cell's centre is one of its
+    first valid samples. `totals` gets the count, the sum of squared weights, and the first and last
+    of any `times`.
     The first few variables may be kept `apart`, with no products among them.
 
     A run is whole if each cell has all of its samples or none, as over sea and land. Then it
@@ -253,12 +257,14 @@ def accumulate(
     while panel > 1 and not removing and leading < kept and sources[leading, 2] == 0:
         leading += 1
     # After the sources, `raw` has room for the variables less what is removed from them.
-    raw, corrected = np.empty((len(sources) + variables, RUN, LANES)), len(sources)
+    raw, corrected = _empty((len(sources) + variables, RUN, LANES)), len(sources)
     # Whole runs work in their own planes, where the shared variables' products stay intact.
-    deviations, parts = np.empty((2, kept, RUN, LANES)), np.empty((2, sums.shape[2], LANES))
-    masks, shift = np.empty((2, RUN, LANES)), np.zeros((kept + 1, LANES))
+    deviations, parts = _empty((2, kept, RUN, LANES)), _empty((2, sums.shape[2], LANES))
+    masks, shift = _empty((2, RUN, LANES)), _empty((kept + 1, LANES))
+    put(shift, (0,), splat(0))
     gappy = np.zeros(len(sources), np.bool_)
     for first_pack in range(0, len(sums), panel):
+        sums[first_pack : first_pack + panel] = 0
         start = length = 0
         while start + length < len(rows):
             start += length
@@ -283,7 +289,9 @@ def accumulate(
                 count = splat(length)
                 for v in range(len(sources)):
                     if sources[v, 2] != 0:
-                        present = _gather(sources, fills, v, run, pack * LANES, cells, raw)
+                        present = _gather(
+                            sources, fills, v, run, first_cell + pack * LANES, cells, raw
+                        )
                         gappy[v] = any_lane(length > present)
                         count = where(count > present, present, count)
                 if not any_lane(count > 0):

@@ -14,6 +14,7 @@ from xregr.stats.core.matrices import diagonal, dot, eliminate, matmul
 from xregr.stats.core.model import Model
 from xregr.stats.core.polynomials import basis_powers
 from xregr.stats.core.statistic import COUNT, Array, Output, Reduction
+from xregr.stats.errors.complete import LESS_CYCLE
 from xregr.stats.errors.method import Errors
 from xregr.stats.models.relative import per_cent_of_mean
 
@@ -44,7 +45,8 @@ class Regression:
         """With all the outputs, or those named."""
         outputs = self._outputs()
         chosen = {name: outputs[name] for name in names or outputs}
-        return Reduction(self.errors.sweeps(self.model), self.report, chosen, reads=("time",))
+        reads = ("time", LESS_CYCLE)
+        return Reduction(self.errors.sweeps(self.model), self.report, chosen, reads=reads)
 
     def _outputs(self) -> dict[str, Output]:
         each, one = Output(self.axes), Output()
