@@ -34,6 +34,19 @@ def test_agreement_equals_statsmodels(tmp_path):
         assert_allclose(found.isel(cell).to_array(), expected)
 
 
+def test_agreement_over_the_nodes_of_a_tree():
+    def tree(*runs):
+        return xr.DataTree.from_dict({f"m{i}": run.to_dataset() for i, run in enumerate(runs)})
+
+    found = tree(*RUNS).regr.trend().regr.agreement("node")
+    for name, expected in RUNS.regr.trend().regr.agreement("member").items():
+        assert_allclose(found[f"tas_{name}"], expected)
+    assert "period" not in tree(RUNS[0], RUNS[1, 50:]).regr.trend().regr.agreement("node").attrs
+    for other, cause in ((RUNS[1, :, 1:], "one grid"), (RUNS[1].assign_attrs(units="m"), "units")):
+        with pytest.raises(ValueError, match=cause):
+            tree(RUNS[0], other).regr.trend().regr.agreement("node")
+
+
 def test_agreement_of_each_variables_correlation():
     r = xr.Dataset({"a": RUNS, "b": -RUNS}).regr.corr(WARMING)
     found = r.regr.agreement("member")
@@ -96,6 +109,7 @@ TESTS = {
     "ttest": lambda y: y.regr.ttest(WARMING > 1),
     "ranks": lambda y: y.regr.corr_test(WARMING, method="kendall"),
     "sen": lambda y: y.regr.trend(method="theil-sen"),
+    "resampled": lambda y: y.regr.permutation_test(WARMING, n_resamples=99),
     "search": lambda y: y.regr.fit(WARMING, lag=[0, 1]).regr.best_lag(),
 }
 
@@ -112,15 +126,14 @@ def test_averaged_pvalues_are_refused_and_selected_ones_are_not(name, tmp_path):
             assert_same(part.regr.significant(fdr=False), expected[1])
         masked = own.where(own.lat < 99)
         assert_same(masked.isel(lat=1).regr.significant(fdr=False), expected.isel(lat=1))
-        if name in ("trend", "less", "corr", "ttest"):
-            assert_same(masked.isel(member=1).regr.significant(fdr=False), expected[1])
+        assert_same(masked.isel(member=1).regr.significant(fdr=False), expected[1])
 
 
-@pytest.mark.parametrize("name", ["trend", "corr", "ttest"])
+@pytest.mark.parametrize("name", TESTS)
 @pytest.mark.parametrize("keep_attrs", [True, False])
-def test_results_that_were_joined_and_then_averaged_are_refused(name, keep_attrs):
+def test_results_that_were_joined_and_then_averaged_are_refused(name, keep_attrs, tmp_path):
     mean = xr.concat(list(map(TESTS[name], RUNS)), "run").mean("run", keep_attrs=keep_attrs)
-    for own in (mean, mean.chunk()):
+    for own in (mean, reopened(mean, tmp_path, chunks={})):
         with pytest.raises(ValueError, match="averaged"):
             own.regr.significant().compute()
 

@@ -22,12 +22,26 @@ def test_coefficients_of_a_few_stations_equal_statsmodels():
     assert_allclose(
         own[["estimate", "stderr", "pvalue"]].T, [expected.params, expected.bse, expected.pvalues]
     )
-    assert_allclose(own[["ci_low", "ci_high"]][:2], expected.conf_int()[:2])
+    assert_allclose(own[["ci_low", "ci_high"]], expected.conf_int())
+    assert_allclose(own["statistic"], expected.tvalues)
     assert list(y[:, 0].regr.trend(degree=2).regr.summary().index) == [
         "slope",
         "slope^2",
         "intercept",
     ]
+
+
+def test_the_intercepts_interval_is_that_of_the_line_at_zero():
+    fit = Y[:, 0, 0].regr.fit(X, degree=2)
+    row, line = fit.regr.summary().loc["intercept"], fit.regr.predict(0, interval="confidence")
+    assert_allclose([row["ci_low"], row["ci_high"]], [line.ci_low, line.ci_high])
+    assert np.isnan(fit.sel(degree=1).regr.summary().loc["intercept", "ci_low"])
+
+
+def test_a_distributions_parameters_have_rows():
+    fit = series(np.random.default_rng(0).gumbel(size=60), 1950 + np.arange(60)).regr.gev()
+    row = fit.regr.summary().loc["shape"]
+    assert (row["estimate"], row["stderr"]) == (fit["shape"], fit.shape_stderr)
 
 
 def test_a_broken_line_lists_its_change():
@@ -57,6 +71,8 @@ def test_a_broken_line_lists_its_change():
             ["9 values from 0 to 8", "Davies"],
         ),
         (lambda y: y.regr.trend(window=[30, 40]), ["windows of 30 and 40 steps"]),
+        (lambda y: y.regr.trend(window=[30, 40]).isel(window=1), ["windows of 40 steps"]),
+        (lambda y: y.regr.trend().regr.agreement("lon"), ["2004-12 by least squares", "Each lon"]),
         (lambda y: y.regr.corr(X, detrend=1).to_dataset(), ["degree 1 in time"]),
         (lambda y: y.to_dataset().regr.trend(level=0.9), ["trend of tas", "90%"]),
         (lambda y: y.assign_coords(time=dates(60, "D")).regr.trend(), ["2000-01-01 to 2000-02-29"]),

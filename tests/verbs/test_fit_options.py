@@ -236,3 +236,36 @@ def test_x_intercept_at_a_value():
     assert_same(found, (Y - 9.5).regr.fit(ENSO, errors="iid").regr.x_intercept())
     for cell, y, x in each_cell(found, Y, shifted(ENSO, 0)):
         assert_allclose(ols(y, x).predict([1, cell.x_intercept]), 9.5)
+
+
+def test_x_intercept_at_each_cells_own_value():
+    limit = Y.mean("time", keep_attrs=True) + 0.1
+    expected = (Y - limit).regr.fit(ENSO).regr.x_intercept()
+    assert_same(Y.regr.fit(ENSO).regr.x_intercept(y=limit[::-1]), expected)
+    found = Y.to_dataset().regr.fit(ENSO).regr.x_intercept(y=limit.to_dataset())
+    assert_allclose(found.tas_x_intercept, expected.x_intercept)
+    with pytest.raises(ValueError, match="in 'K', not in 'degC'"):
+        Y.regr.fit(ENSO).regr.x_intercept(y=limit.assign_attrs(units="degC"))
+
+
+@pytest.mark.parametrize(
+    ("time", "years"),
+    [
+        (1950 + np.arange(60), 1950 + np.arange(60)),
+        (dates(60, "YE", "1950-01-01", "360_day"), 1950 + np.arange(60)),
+        (dates(60), 2000 + (np.arange(60) + 0.5) / 12),
+    ],
+)
+def test_the_year_in_which_a_trend_reaches_a_value(time, years):
+    y = series(np.arange(60) + np.random.default_rng(0).standard_normal(60), time)
+    found = y.regr.trend(per="decade", seasonal=False).regr.x_intercept(y=100)
+    assert_allclose(ols(y.values, years).predict([1, found.when]), 100)
+    assert_allclose(found.when_high - found.when_low, 10 * (found.ci_high - found.ci_low))
+
+
+@pytest.mark.parametrize("values", [2.0, [1.0, 2.0]])
+def test_a_bare_quantity_must_be_in_the_fits_units(values):
+    quantity, fit = pytest.importorskip("pint").Quantity, Y.regr.fit(ENSO)
+    assert_same(fit.regr.predict(quantity(values, "K")), fit.regr.predict(values))
+    with pytest.raises(ValueError, match="in 'K', not in 'degree_Celsius'"):
+        fit.regr.predict(quantity(values, "degC"))

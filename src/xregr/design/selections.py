@@ -81,8 +81,8 @@ def _windows(options: Options) -> xr.DataArray | None:
 def _at_each_window(problem: Problem, windows: xr.DataArray | None) -> list[Problem]:
     if windows is None:
         return [problem]
-    lengths = windows.values.tolist()
-    return [replace(problem, options=replace(problem.options, window=n)) for n in lengths]
+    listed = replace(problem.options, windows=tuple(windows.values.tolist()))
+    return [replace(problem, options=replace(listed, window=n)) for n in listed.windows]
 
 
 def _groups(problem: Problem, lags: int) -> tuple[xr.DataArray | None, list[Problem]]:

@@ -68,6 +68,8 @@ class Options:
     maxlags: int | None = None
     noise: Noise = None
     null: Null = 0
+    #: The list that `window` is one of.
+    windows: tuple[int, ...] = ()
 
     #: The verb sets the rest. Whether the predictor is time; whether x may be a collection;
     #: whether the result has all of y's labels; whether one sweep of moments is all that it

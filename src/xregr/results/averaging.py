@@ -15,6 +15,9 @@ from xregr.stats.core.statistic import Array
 
 #: The attribute that lists the dimensions that p-values were found along.
 _ALONG = "xregr_dims"
+#: Stands beside p-values that do not follow from the statistic. The mean of roots is not the root
+#: of the mean, so the two still agree after a selection or a mask, and not after a mean.
+_ROOT = "pvalue_root"
 _REFUSAL = (
     "These p-values were averaged or interpolated, and so test nothing. Use "
     "result.regr.agreement(dim), or average the data and then fit. If you only masked and "
@@ -27,6 +30,10 @@ class AveragedError(ValueError):
 
 
 def mark(result: xr.Dataset) -> xr.Dataset:
+    if "pvalue" in result and not _is_students(result):
+        pvalue = result.variables["pvalue"]
+        attrs = {"long_name": "square root of the p-value", "units": "1", ROLE: "model"}
+        result = result.assign({_ROOT: (pvalue.dims, pvalue.data**0.5, attrs)})
     for variable in result.variables.values():
         if variable.attrs.get(ROLE) == "pvalue" and variable.dims:
             variable.attrs[_ALONG] = ", ".join(map(str, variable.dims))
@@ -46,13 +53,16 @@ def unaveraged(pvalue: xr.DataArray) -> xr.DataArray:
 
 
 def credible_pvalue(result: xr.Dataset) -> xr.DataArray:
-    """A result's p-values. If it may have been averaged, they must agree with its statistic."""
+    """A result's p-values. If it may have been averaged, they must agree with the rest."""
     pvalue = result["pvalue"]
     if _still_counts(result):
         return pvalue
-    if not _is_students(result):
+    if _ROOT in result:
+        checked = elementwise(_squaring, pvalue, result[_ROOT])
+    elif _is_students(result):
+        checked = elementwise(_agreeing, pvalue, result["statistic"], result["dof"])
+    else:
         return unaveraged(pvalue)
-    checked = elementwise(_agreeing, pvalue, result["statistic"], result["dof"])
     return pvalue.copy(data=checked.data)
 
 
@@ -73,6 +83,12 @@ def _agreeing(pvalue: Array, statistic: Array, dof: Array) -> Array:
     tails = both_tails(statistic, dof)
     fits = [np.isclose(pvalue, p, rtol=1e-3, atol=1e-7) for p in (tails, tails / 2, 1 - tails / 2)]
     if not (np.any(fits, axis=0) | np.isnan(pvalue + tails)).all():
+        raise AveragedError(_REFUSAL)
+    return pvalue
+
+
+def _squaring(pvalue: Array, root: Array) -> Array:
+    if not (np.isclose(pvalue, root**2, rtol=1e-4, atol=1e-30) | np.isnan(pvalue)).all():
         raise AveragedError(_REFUSAL)
     return pvalue
 

@@ -117,7 +117,10 @@ def _times(
 
 
 def _labelled(values: Any, dim: Hashable) -> xr.DataArray:
-    if not isinstance(values, xr.DataArray):
+    if hasattr(values, "unit_items"):  # pint's quantities keep their units, to be checked.
+        magnitudes = _labelled(values.magnitude, dim)
+        values = magnitudes.copy(data=type(values)(magnitudes.values, values.units))
+    elif not isinstance(values, xr.DataArray):
         values = np.asarray(values)
         if values.ndim > 1:
             raise ValueError("x must be a number, a list of them, or a DataArray.")

@@ -63,6 +63,14 @@ def since_origin(origin: xr.DataArray, dim: str, x: Any, offset: Any) -> xr.Data
     return xr.DataArray(elapsed, labels.coords, labels.dims)
 
 
+def as_years(origin: xr.DataArray, elapsed: xr.DataArray) -> xr.DataArray:
+    """Times along a trend as decimal years, on the scale of a yearly record's own labels."""
+    label, period = origin.values.reshape(1), origin.attrs["period"]
+    if calendars.holds_dates(label):
+        label = Dates(label).month // 12 if period == "year" else _position(label, period)
+    return label[0] + elapsed * origin.attrs["unit_length"]
+
+
 def _own_branch_time(run: Any) -> Array:
     for name in ("branch_time_in_parent", "branch_time"):
         if name in getattr(run, "attrs", {}):

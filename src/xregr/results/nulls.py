@@ -1,4 +1,4 @@
-"""Tests a fit's slopes against a value for each cell."""
+"""Compares a fit with a value for each cell, such as a null for its slopes."""
 
 from collections.abc import Hashable
 from typing import Any
@@ -21,13 +21,7 @@ def is_field(null: Any) -> bool:
 def against_field(fit: xr.Dataset, null: Any, response: Hashable) -> xr.Dataset:
     """The fit with ``statistic`` and ``pvalue`` for this null, which is NaN where it is."""
     require(fit, ["slope", "stderr", "dof"], "A field as null", "a least-squares fit or trend")
-    field = as_floats(_of_response(null, response))
-    if extra := [dim for dim in field.dims if dim not in fit.slope.dims]:
-        raise ValueError(
-            f"null varies along {extra}, and the slope does not. Select or average it."
-        )
-    require_units("null", fit.slope.attrs["units"], field.attrs["units"])
-    statistic = (fit.slope - on_labels_of(fit.slope, field).variable) / fit.stderr
+    statistic = (fit.slope - on_cells_of(fit.slope, null, "null", response)) / fit.stderr
     pvalue = elementwise(Test(fit.attrs["alternative"]).pvalue, statistic, fit.dof)
     found = {"statistic": statistic, "pvalue": pvalue}
     fit = fit.assign({name: fit[name].copy(data=new.data) for name, new in found.items()})
@@ -37,13 +31,24 @@ def against_field(fit: xr.Dataset, null: Any, response: Hashable) -> xr.Dataset:
     return fit
 
 
-def _of_response(null: Any, response: Hashable) -> xr.DataArray:
+def on_cells_of(output: xr.DataArray, field: Any, role: str, response: Hashable) -> xr.Variable:
+    """An argument's values on the cells of an output, whose units it must have."""
+    field = as_floats(_of_response(field, role, [response, f"{response}_slope", "slope"]))
+    if extra := [dim for dim in field.dims if dim not in output.dims]:
+        raise ValueError(
+            f"{role} varies along {extra}, and the fit does not. Select or average it."
+        )
+    require_units(role, output.attrs.get("units", "1"), field.attrs["units"])
+    return on_labels_of(output, field).variable
+
+
+def _of_response(field: Any, role: str, names: list[Hashable]) -> xr.DataArray:
     """Of a Dataset, the variable named like the response, or another result's slope."""
-    if isinstance(null, xr.DataArray):
-        return null
-    if isinstance(null, xr.DataTree):
-        raise TypeError("null may be a DataTree only if y is one. Choose a node of it.")
-    for name in (response, f"{response}_slope", "slope"):
-        if name in null.data_vars:
-            return null[name]
-    raise ValueError(f"null has no variable {response!r}. Select one of {list(null.data_vars)}.")
+    if isinstance(field, xr.DataArray):
+        return field
+    if isinstance(field, xr.DataTree):
+        raise TypeError(f"{role} may be a DataTree only if y is one. Choose a node of it.")
+    for name in names:
+        if name in field.data_vars:
+            return field[name]
+    raise ValueError(f"{role} has no variable {names[0]!r}. Select one of {list(field.data_vars)}.")

@@ -1,6 +1,6 @@
 """What a result records of how it was made, and that as a paragraph."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Hashable, Iterator, Mapping
 from functools import cache
 from importlib.metadata import version
 from typing import Any
@@ -36,6 +36,8 @@ _ERRORS = {
     "long-memory": "allow for long memory, averaged over power-law spectra (after Müller and "
     "Watson 2016)",
     "noise": "come from the same fit over segments of an unforced record",
+    "studentised bootstrap": "come from a {errors}",
+    "permutation": "come from {errors}",
     "iid": "assume independent samples",
     "ar1": "use an effective sample size from the lag-1 autocorrelation (Bretherton et al. 1999; "
     "Santer et al. 2008)",
@@ -55,6 +57,7 @@ _SENTENCES = {
     "varying": "What varied with the predictors was: {}.",
     "error_ratio": "The ratio of y's error variance to x's was {}.",
     "kind": "The search was for a change in the {}, and the p-value allows for it.",
+    "agreement_over": "Each {} was fitted on its own, and their results were then compared.",
     "n_resamples": "Tests used {} resamples.",
 }
 
@@ -76,7 +79,7 @@ def record(plan: Plan) -> dict[str, Any]:
         "detrended": int(options.detrend),
         "weighted_by": problem.weights and options.weights is not None and _name(options.weights),
         "grouped_by": by is not None and (by if isinstance(by, str) else "group"),
-        "window_steps": options.window,
+        "window_steps": list(options.windows) or options.window,
         "xregr_version": _version(),
     }
     return {name: value for name, value in found.items() if value}
@@ -107,19 +110,31 @@ def _cycle(plan: Plan) -> str:
     )
 
 
+def how_it_was_made(result: xr.Dataset, estimate: xr.DataArray) -> dict[Hashable, Any]:
+    """The attributes that `paragraph` reads of the fit, for a result that is worked out from it."""
+    attrs = _attrs(result, estimate)
+    names = ["period", "seasonal_cycle", "window_steps", "method", "errors", "maxlags"]
+    return {name: attrs[name] for name in (*names, *_SENTENCES, "xregr_version") if name in attrs}
+
+
 def paragraph(result: xr.Dataset, estimate: xr.DataArray) -> str:
-    tested = result["pvalue"].attrs if "pvalue" in result else {}
-    attrs = {**result.attrs, **tested, **estimate.attrs}
+    attrs = _attrs(result, estimate)
     return " ".join(
         [_opening(result, estimate, attrs), *_details(result, attrs), *_tests(result, attrs)]
     )
+
+
+def _attrs(result: xr.Dataset, estimate: xr.DataArray) -> dict[Hashable, Any]:
+    tested = result["pvalue"].attrs if "pvalue" in result else {}
+    method = {"method": "least squares"} if "y_mean" in result else {}
+    return {**method, **result.attrs, **tested, **estimate.attrs}
 
 
 def _opening(result: xr.Dataset, estimate: xr.DataArray, attrs: Mapping[Any, Any]) -> str:
     subject = str(attrs.get("long_name", estimate.name))
     if "predictor" in result.coords:
         subject = subject.replace(SEVERAL, _listed(result["predictor"]))
-    method = attrs.get("method", "least squares" if "y_mean" in result else None)
+    method = attrs.get("method")
     by = f" by {_METHODS.get(method, method)}" if method else ""
     period = f" from {attrs['period']}" if "period" in attrs else ""
     if period and ("lag" in result.dims or "best_lag" in result):
@@ -142,7 +157,7 @@ def _details(result: xr.Dataset, attrs: Mapping[Any, Any]) -> Iterator[str]:
     elif "lag" in result.coords:
         yield f"The lag, in time steps, was {_listed(result['lag'])}."
     if "window" in result.coords or "window_steps" in attrs:
-        steps = _listed(result["window"]) if "window" in result.coords else attrs["window_steps"]
+        steps = _listed(result["window"] if "window" in result.coords else attrs["window_steps"])
         yield f"It was found in centred windows of {steps} steps."
     if (cycle := attrs.get("seasonal_cycle")) == "none":
         yield "No seasonal cycle was fitted."

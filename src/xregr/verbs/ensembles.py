@@ -8,12 +8,14 @@ import numpy as np
 import xarray as xr
 
 from xregr.design.reference import in_period
+from xregr.inputs.datasets import helpers
 from xregr.inputs.options import Data, Table
 from xregr.results.averaging import credible_pvalue
 from xregr.results.labelling import described
 from xregr.results.new_times import decimal_years
 from xregr.results.reading import each_estimate, each_result, estimate_of, require
 from xregr.results.stored import StoredModel
+from xregr.results.wording import how_it_was_made
 from xregr.stats.core.statistic import Array
 from xregr.stats.models.emergence import first_lasting
 from xregr.time.axis import TimeAxis, time_axis
@@ -24,6 +26,7 @@ from xregr.verbs.table import Method, verb
 __all__ = ["agreement", "emergence"]
 
 _GROUP = "group of the year"
+_NODE = "node"
 
 
 @verb
@@ -37,7 +40,7 @@ def agreement(result: Data, dim: Hashable | Sequence[Hashable], *, alpha: float 
     result : Dataset, DataArray or DataTree
         What a verb such as `trend` returned, for each member.
     dim : str or list of str
-        The dimension of the members.
+        The dimension of the members, or "node" for the nodes of a tree that share one grid.
     alpha : float
         The level at which each member is tested, cell by cell.
 
@@ -55,30 +58,37 @@ def agreement(result: Data, dim: Hashable | Sequence[Hashable], *, alpha: float 
     """
     dims = list(dim) if isinstance(dim, list | tuple) else [dim]
 
+    if isinstance(result, xr.DataTree) and _NODE in dims:
+        result = _nodes_joined(result)
+
     def compare(own: xr.Dataset) -> xr.Dataset:
-        values = estimate_of(own, "agreement")
-        if not dims or not set(dims) <= set(values.dims):
+        estimate = estimate_of(own, "agreement")
+        if not dims or not set(dims) <= set(estimate.dims):
             raise ValueError(
-                f"dim={dim!r} must be among the result's dimensions, {list(values.dims)}. Join "
-                f"separate results first: xr.concat(results, 'member')."
+                f"dim={dim!r} must be among the result's dimensions, {list(estimate.dims)}, or "
+                f"{_NODE!r} for a tree. Join separate results first: xr.concat(results, 'member')."
             )
-        title, units = values.attrs.get("long_name", values.name), values.attrs.get("units", "1")
-        count, mean = values.count(dims), _share(values, values, dims)
-        squares = ((values - mean) ** 2).sum(dims)
-        spread = (squares / (count - 1).where(count > 1)) ** 0.5
-        alike = _share(values * mean > 0, values, dims)
+        values, attrs = estimate.variable, estimate.attrs
+        title, units = attrs.get("long_name", estimate.name), attrs.get("units", "1")
+        count = values.count(dims)
+        mean = _per(values, count, dims)
+        spread = _per((values - mean) ** 2, count - 1, dims) ** 0.5
+        alike = _per(values * mean > 0, count, dims)
         found = {
             "mean": described(mean, f"mean {title}", units, "estimate"),
             "spread": described(spread, f"standard deviation of the {title}", units),
             "share_same_sign": described(alike, "share of members with the mean's sign", "1"),
         }
         if "pvalue" in own:
-            pvalue = credible_pvalue(own)
-            passed = _share(pvalue <= alpha, pvalue, dims)
+            pvalue = credible_pvalue(own).variable
+            passed = _per(pvalue <= alpha, pvalue.count(dims), dims)
             title = f"share of members significant at a level of {alpha:g}"
             found["share_significant"] = described(passed, title, "1")
         found["n"] = described(count, "number of members", "1", "count")
-        return _on_the_grid_of(values, xr.Dataset(found))
+        made = how_it_was_made(own, estimate) | {"agreement_over": " and ".join(map(str, dims))}
+        found["mean"].attrs |= made
+        kept = estimate.coords.to_dataset().drop_dims(dims, errors="ignore").coords
+        return _on_the_grid_of(estimate, xr.Dataset(found, kept, made))
 
     return each_estimate(compare, result)
 
@@ -136,9 +146,27 @@ def emergence(result: Data, x: Any, reference: Any, snr: float = 2) -> Data:
     return each_result(find, result, x)
 
 
-def _share(values: xr.DataArray, known: xr.DataArray, dims: list[Hashable]) -> xr.DataArray:
-    """The mean over the members that are known, without a warning where none is."""
-    count = known.count(dims)
+def _nodes_joined(tree: xr.DataTree) -> xr.Dataset:
+    nodes = {path: node.to_dataset() for path, node in tree.subtree_with_keys if node.data_vars}
+    labels = xr.DataArray(list(nodes), dims=_NODE, name=_NODE)
+    results = [name for node in nodes.values() for name in node if name not in helpers(node)]
+    try:
+        joined = xr.concat(
+            nodes.values(), labels, data_vars=list(set(results)), coords="minimal",
+            compat="override", join="exact", combine_attrs="drop_conflicts",
+        )  # fmt: skip
+    except ValueError as error:
+        raise ValueError(
+            "The nodes' results must be on one grid to be compared. Regrid the records first, or "
+            "take their area means."
+        ) from error
+    if mixed := [name for name in results if "units" not in joined[name].attrs]:
+        raise ValueError(f"The nodes give {mixed[0]!r} in different units. Convert the records.")
+    return joined
+
+
+def _per(values: xr.Variable, count: xr.Variable, dims: list[Hashable]) -> xr.Variable:
+    """The sum over the members for each one counted, without a warning where none is."""
     return values.sum(dims) / count.where(count > 0)
 
 

@@ -1,5 +1,6 @@
 """What a fit says at other values of its predictors."""
 
+from contextlib import suppress
 from functools import partial
 from typing import Any, Literal
 
@@ -9,9 +10,11 @@ from scipy import special
 
 from xregr.design.apply import elementwise
 from xregr.design.breaks import within_segments
-from xregr.inputs.options import Data, Table, require_number
+from xregr.inputs.options import Data, Null, Table, require_number
 from xregr.results.labelling import described
 from xregr.results.new_predictors import at_values, laid_out_like
+from xregr.results.new_times import as_years
+from xregr.results.nulls import is_field, on_cells_of
 from xregr.results.reading import each_result, require
 from xregr.results.stored import StoredModel
 from xregr.stats.core import polynomials
@@ -23,6 +26,7 @@ __all__ = ["contributions", "predict", "x_intercept"]
 
 #: From y to the scale on which the fit is a line, and back.
 _LINKS: dict[str, Any] = {"logit": (special.logit, special.expit), "log": (np.log, np.exp)}
+_AS_YEARS = ("when", "when_low", "when_high")
 _FOR_INTERVALS = ["x_mean", "y_mean", "y_mean_stderr", "y_mean_dof", "mean_slope_cov", "dof"]
 
 
@@ -153,25 +157,27 @@ def contributions(result: Data, x: Any) -> Data:
 
 
 @verb
-def x_intercept(result: Data, *, y: float | None = None, level: float | None = None) -> Table:
+def x_intercept(result: Data, *, y: Null | None = None, level: float | None = None) -> Table:
     """Where a fitted line reaches a value, with Fieller's interval.
 
     In a Gregory regression of the energy imbalance on the warming, this is the warming at
-    equilibrium. For a trend it is the time since ``origin``.
+    equilibrium. For a trend it is the time since ``origin``, and ``when`` is the year.
 
     Parameters
     ----------
     result : Dataset or DataTree
         What `fit` or `trend` returned for one straight line.
-    y : float, optional
-        The value, in the response's units. By default 0, or for a logistic fit even odds.
+    y : float, DataArray, Dataset or DataTree, optional
+        The value, or each cell's, in the response's units. By default 0, or for a logistic fit
+        even odds.
     level : float, optional
         The confidence level. By default the fit's.
 
     Returns
     -------
     Dataset
-        ``x_intercept ci_low ci_high``. The interval is infinite where the slope may be 0.
+        ``x_intercept ci_low ci_high``. The interval is infinite where the slope may be 0. A line
+        in time also gives them as decimal years: ``when when_low when_high``.
 
     Examples
     --------
@@ -180,10 +186,10 @@ def x_intercept(result: Data, *, y: float | None = None, level: float | None = N
     >>> round(float(fit.regr.x_intercept().x_intercept), 1)
     2.7
     """
-    if y is not None:
+    if y is not None and not is_field(y):
         require_number("y", y)
 
-    def solve(fit: xr.Dataset) -> xr.Dataset:
+    def solve(fit: xr.Dataset, y: Any) -> xr.Dataset:
         require(fit, ["slope", "stderr", *_FOR_INTERVALS], "x_intercept", "fit or trend")
         if _term_dims(fit) == ["predictor"] and fit.sizes["predictor"] == 1:
             fit = fit.isel(predictor=0, drop=True)
@@ -193,11 +199,10 @@ def x_intercept(result: Data, *, y: float | None = None, level: float | None = N
             )
         test, slope = _test(fit, level), fit.get("basis_slope", fit.slope)
         variance = fit.basis_cov.squeeze("term") if "basis_cov" in fit else fit.stderr**2
-        link = StoredModel.of(fit).link
-        target = 0 if y is None else _LINKS[link][0](y) if link in _LINKS else y
-        height = fit.y_mean - target
+        height = fit.y_mean - (0 if y is None else _on_the_line(fit, y))
         line = (height, slope, fit.y_mean_stderr**2, fit.mean_slope_cov, variance, fit.dof)
-        units, title = fit.x_mean.attrs.get("units", "1"), f"x at which the fit is {y or 0:g}"
+        units = fit.x_mean.attrs.get("units", "1")
+        title = "x at which the fit " + ("reaches y" if is_field(y) else f"is {y or 0:g}")
         results = {
             "x_intercept": described(fit.x_mean - height / slope.where(slope != 0), title, units)
         }
@@ -206,9 +211,32 @@ def x_intercept(result: Data, *, y: float | None = None, level: float | None = N
             results[name] = described(
                 end, f"{word} end of the {100 * test.level:g}% interval for the {title}", units
             )
+        if "origin" in fit.coords and fit["origin"].attrs["period"] != "number":
+            for name, elapsed in zip(_AS_YEARS, list(results.values()), strict=True):
+                title = elapsed.attrs["long_name"].replace("x at which", "year in which")
+                results[name] = described(as_years(fit["origin"], elapsed), title, "year")
         return xr.Dataset(results, attrs={"level": test.level})
 
-    return each_result(solve, result)
+    return each_result(solve, result, y)
+
+
+def _on_the_line(fit: xr.Dataset, y: Any) -> Any:
+    """A value of the response, on the scale on which the fit is a line."""
+    model = StoredModel.of(fit)
+    if is_field(y):
+        like = fit.y_mean.assign_attrs(units=model.response_units or fit.y_mean.attrs["units"])
+        y = on_cells_of(like, y, "y", fit.slope.attrs.get("response"))
+    return _LINKS[model.link][0](y) if model.link in _LINKS else y
+
+
+def with_intercept_interval(fit: xr.Dataset) -> xr.Dataset:
+    """With the interval of the line at x = 0, if the fit is whole enough to give it."""
+    if "intercept_pvalue" in fit and "intercept_ci_low" not in fit:
+        with suppress(ValueError):
+            reach = _reach(fit, _terms(fit, xr.DataArray(0.0)), "confidence", _test(fit, None))
+            ends = {"low": fit.intercept - reach, "high": fit.intercept + reach}
+            return fit.assign({f"intercept_ci_{name}": end for name, end in ends.items()})
+    return fit
 
 
 def fitted_line(fit: xr.Dataset, x: Any) -> xr.DataArray:

@@ -14,6 +14,7 @@ from xregr.results.reading import by_response, dates_as_years, estimate_of, fiel
 from xregr.results.stored import StoredModel, role_of
 from xregr.results.wording import paragraph
 from xregr.time.dims import is_time
+from xregr.verbs.prediction import with_intercept_interval
 from xregr.verbs.significance import significant
 from xregr.verbs.table import Method, verb
 
@@ -99,13 +100,16 @@ def _table(result: xr.Dataset) -> pd.DataFrame:
         cells = field_dims(result.slope)
         few = len(cells) == 1 and result.sizes[cells[0]] <= _FEW and not is_time(result, cells[0])
         if few or not cells:
-            return _coefficients(result)
+            return _coefficients(with_intercept_interval(result))
     return _statistics(result)
 
 
 def _coefficients(fit: xr.Dataset) -> pd.DataFrame:
     terms = [dim for dim in ("predictor", "degree", "segment") if dim in fit.slope.dims]
     outer = [dim for dim in fit.slope.dims if dim not in terms]
+    for name in ("intercept", "change"):
+        if f"{name}_stderr" in fit:
+            fit = fit.assign({f"{name}_statistic": fit[name] / fit[f"{name}_stderr"]})
     rows = {}
     for where, own in _parts(fit, outer):
         for _, term in _parts(own, terms):
@@ -114,6 +118,9 @@ def _coefficients(fit: xr.Dataset) -> pd.DataFrame:
             rows[(*where, f"change at {label}")] = _row(change, "change", "change_")
         if StoredModel.of(fit).has_intercept:
             rows[(*where, "intercept")] = _row(own, "intercept", "intercept_")
+        for name in map(str, own):  # Further parameters, such as a distribution's shape.
+            if f"{name}_stderr" in own and not own[name].ndim and role_of(own[name]) != "model":
+                rows.setdefault((*where, name), _row(own, name, f"{name}_"))
     index = pd.MultiIndex.from_tuples(list(rows), names=[*outer, "term"])
     return pd.DataFrame(list(rows.values()), index if outer else index.get_level_values(0))
 
