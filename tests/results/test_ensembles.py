@@ -47,6 +47,14 @@ def test_agreement_over_the_nodes_of_a_tree():
             tree(RUNS[0], other).regr.trend().regr.agreement("node")
 
 
+def test_a_tree_of_series_has_results_to_work_on():
+    y = RUNS[1, :, 1, 1].reset_coords(drop=True)
+    fit, own = xr.DataTree.from_dict({"a": y.to_dataset()}).regr.trend(), y.regr.trend()
+    assert fit.regr.significant()["a"].tas_significant == own.regr.significant()
+    assert fit.regr.x_intercept(y=3)["a"].tas_when == own.regr.x_intercept(y=3).when
+    assert fit.regr.predict(2000)["a"].tas == own.regr.predict(2000)
+
+
 def test_agreement_of_each_variables_correlation():
     r = xr.Dataset({"a": RUNS, "b": -RUNS}).regr.corr(WARMING)
     found = r.regr.agreement("member")
@@ -110,6 +118,7 @@ TESTS = {
     "ranks": lambda y: y.regr.corr_test(WARMING, method="kendall"),
     "sen": lambda y: y.regr.trend(method="theil-sen"),
     "resampled": lambda y: y.regr.permutation_test(WARMING, n_resamples=99),
+    "line": lambda y: y.regr.linregress(WARMING),
     "search": lambda y: y.regr.fit(WARMING, lag=[0, 1]).regr.best_lag(),
 }
 

@@ -72,14 +72,20 @@ def map_nodes(
 
 
 def map_paths(
-    change: Callable[[xr.Dataset, str], xr.Dataset], tree: xr.DataTree, keep_rest: bool = False
+    change: Callable[[xr.Dataset, str], xr.Dataset],
+    tree: xr.DataTree,
+    keep_rest: bool = False,
+    scalars: bool = False,
 ) -> xr.DataTree:
-    """As `map_nodes`, for a verb that also takes each node's path from the top of the tree."""
+    """As `map_nodes`, for a verb that also takes each node's path from the top of the tree.
+
+    `scalars` count as data in a tree of results, since a series' result has nothing else.
+    """
     nodes, failures, changed = {}, [], False
     for path, node in tree.subtree_with_keys:
         dataset = node.to_dataset()
         nodes[path] = dataset if keep_rest else xr.Dataset(attrs=node.attrs)
-        if any(variable.ndim for variable in dataset.data_vars.values()):
+        if any(scalars or variable.ndim for variable in dataset.data_vars.values()):
             try:
                 nodes[path] = change(dataset, path)
                 changed = True
@@ -245,6 +251,8 @@ def as_named(results: Mapping[Hashable, Result], y: xr.Dataset) -> xr.Dataset:
         for statistic, key in keys.items():
             variable = parts[-1].variables[key]
             variable.attrs = variable.attrs | {"response": str(name), "statistic": statistic}
-    merged = xr.merge(parts, join="outer", compat="override", combine_attrs="override")
+    merged = parts[0]
+    if len(parts) > 1:
+        merged = xr.merge(parts, join="outer", compat="override", combine_attrs="override")
     merged.attrs = dict(attrs)
     return with_helpers(merged, y)

@@ -18,6 +18,7 @@ _ALONG = "xregr_dims"
 #: Stands beside p-values that do not follow from the statistic. The mean of roots is not the root
 #: of the mean, so the two still agree after a selection or a mask, and not after a mean.
 _ROOT = "pvalue_root"
+_OF_LINREGRESS = {"slope", "intercept", "rvalue", "pvalue", "stderr", "intercept_stderr", "n"}
 _REFUSAL = (
     "These p-values were averaged or interpolated, and so test nothing. Use "
     "result.regr.agreement(dim), or average the data and then fit. If you only masked and "
@@ -33,6 +34,7 @@ def mark(result: xr.Dataset) -> xr.Dataset:
     if "pvalue" in result and not _is_students(result):
         pvalue = result.variables["pvalue"]
         attrs = {"long_name": "square root of the p-value", "units": "1", ROLE: "model"}
+        attrs |= {name: pvalue.attrs[name] for name in ["grid_mapping"] if name in pvalue.attrs}
         result = result.assign({_ROOT: (pvalue.dims, pvalue.data**0.5, attrs)})
     for variable in result.variables.values():
         if variable.attrs.get(ROLE) == "pvalue" and variable.dims:
@@ -60,7 +62,7 @@ def credible_pvalue(result: xr.Dataset) -> xr.DataArray:
     if _ROOT in result:
         checked = elementwise(_squaring, pvalue, result[_ROOT])
     elif _is_students(result):
-        checked = elementwise(_agreeing, pvalue, result["statistic"], result["dof"])
+        checked = elementwise(_agreeing, pvalue, *_t_and_dof(result))
     else:
         return unaveraged(pvalue)
     return pvalue.copy(data=checked.data)
@@ -76,7 +78,16 @@ def _is_students(result: xr.Dataset) -> bool:
     other = {"method", "n_resamples"} & set(attrs) or "best_lag" in result
     ranks = re.search("Spearman|Kendall", str(attrs.get("long_name")))
     plain = {"statistic", "dof"} <= set(result) and not {"stderr", "rvalue"}.isdisjoint(result)
-    return plain and not (other or ranks)
+    line = set(result) == _OF_LINREGRESS and str(attrs.get("errors", "iid")).startswith("iid")
+    return (plain or line) and not (other or ranks)
+
+
+def _t_and_dof(result: xr.Dataset) -> tuple[xr.DataArray, xr.DataArray]:
+    """`linregress` gives neither, but they follow from what it does give."""
+    if "statistic" in result and "dof" in result:
+        return result["statistic"], result["dof"]
+    t = result["slope"] / result["stderr"]
+    return t, t**2 * (result["rvalue"] ** -2 - 1)
 
 
 def _agreeing(pvalue: Array, statistic: Array, dof: Array) -> Array:

@@ -40,7 +40,7 @@ def each_result(verb: Callable[..., Any], result: Data, *x: Any) -> Any:
         def each(node: xr.Dataset, path: str) -> Any:
             return each_result(verb, node, *at_node(x, path, "x"))
 
-        return map_paths(each, result)
+        return map_paths(each, result, scalars=True)
     if any(isinstance(item, xr.DataTree) for item in x):
         raise TypeError("x must be one record, not a DataTree. Choose a node: x[path].dataset.")
     if not isinstance(result, xr.Dataset):
@@ -55,7 +55,7 @@ def each_result(verb: Callable[..., Any], result: Data, *x: Any) -> Any:
 def each_estimate(verb: Callable[[xr.Dataset], xr.Dataset], result: Data) -> Any:
     """As `each_result`, but also for what a verb with one output, such as `corr`, gives."""
     if isinstance(result, xr.DataTree):
-        return map_paths(lambda node, _: each_estimate(verb, node), result)
+        return map_paths(lambda node, _: each_estimate(verb, node), result, scalars=True)
     if isinstance(result, xr.DataArray):
         name = "rvalue" if "correlation of" in str(result.attrs.get("long_name")) else "estimate"
         return verb(result.to_dataset(name=name))
