@@ -11,7 +11,6 @@ import dask
 import dask.array as da
 import dask.system
 import numpy as np
-from dask.array.core import slices_from_chunks
 from dask.diagnostics import ProgressBar
 
 from xregr.io.failures import FileError, blaming
@@ -74,10 +73,10 @@ class Cluster:
         waiting = [array.map_blocks(_in_turn, tickets.name, meta=array) for array in sources]
         places = {}
         for array, target in zip(self._client.persist(waiting), targets, strict=True):
-            regions = slices_from_chunks(array.chunks)
+            edges = [np.cumsum((0, *sizes)).tolist() for sizes in array.chunks]
             for future in distributed.futures_of(array):
-                region = regions[np.ravel_multi_index(future.key[1:], array.numblocks)]
-                places[future] = target, region
+                each = zip(edges, future.key[1:], strict=True)
+                places[future] = target, tuple(slice(*own[i : i + 2]) for own, i in each)
         try:
             with self._running(list(places)):
                 for future in distributed.as_completed(places):

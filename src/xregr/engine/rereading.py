@@ -10,8 +10,9 @@ from typing import Any
 
 import dask
 from dask.base import normalize_token
-from dask.core import convert_legacy_graph
 from dask.task_spec import Alias, GraphNode, List, Task, TaskRef
+
+from xregr.internals.of_dask import Reading, as_tasks
 
 
 class Opaque:
@@ -23,16 +24,6 @@ class Opaque:
     def __dask_tokenize__(self) -> Any:
         """A cluster compares two definitions of a key by this. Equal values can pickle apart."""
         return normalize_token(self.value)
-
-
-class _Reading(Task):
-    """Tells a cluster to hold this task back until there is room, though it has dependencies."""
-
-    __slots__ = ()
-
-    @property
-    def data_producer(self) -> bool:
-        return True
 
 
 def nothing(_: Any) -> None:
@@ -53,7 +44,7 @@ def second_reading(
     graphs = [array.__dask_graph__() for array in (arrays if annotated else dask.optimize(*arrays))]
     for layer in {name: own for graph in graphs for name, own in graph.layers.items()}.values():
         nodes |= layer
-    nodes = convert_legacy_graph(nodes)
+    nodes = as_tasks(nodes)
     # Data in the graph, and futures, are in memory anyway.
     work = {key for key, node in nodes.items() if isinstance(node, Task | Alias)}
     uses = Counter(key for node in nodes.values() for key in node.dependencies)
@@ -73,7 +64,7 @@ def second_reading(
                 # the chunks that neighbouring pieces share. A task of its own prevents that.
                 ticket: Any = (f"ticket-{suffix}", len(tasks))
                 tasks[ticket] = Task(ticket, nothing, None)
-                kind, signals = _Reading, [gate, TaskRef(ticket)]
+                kind, signals = Reading, [gate, TaskRef(ticket)]
             elif not takers:
                 renamed = {k: suffixed(k, suffix) for k in node.dependencies & work}
                 tasks[new] = node.substitute(renamed, key=new)

@@ -10,6 +10,7 @@ import numpy as np
 import xarray as xr
 
 from xregr.inputs.units import power, product
+from xregr.internals.of_xarray import unread
 
 #: numpy's names for the units in which files give durations.
 _DURATIONS = {"days": "D", "hours": "h", "minutes": "m", "seconds": "s", "milliseconds": "ms"}
@@ -24,7 +25,7 @@ def plain_numbers(values: xr.Variable) -> xr.Variable:
         if hasattr(quantity, "unit_items"):
             numbers = quantity.magnitude
         else:  # A dask array of quantities, which is what chunking one gives.
-            quantity = numbers._meta
+            quantity = _a_chunk(values)
             numbers = numbers.map_blocks(operator.attrgetter("magnitude"), meta=quantity.magnitude)
         factors = (power(name.removeprefix("delta_"), n) for name, n in quantity.unit_items())
         units = product(*factors)
@@ -68,6 +69,12 @@ def on_plain_coordinates(verb: _Function) -> _Function:
 
 
 def _is_quantity(values: xr.Variable) -> bool:
-    # The public `data` would read a whole file, of which only a part may be needed.
-    data = values._data
-    return hasattr(data, "unit_items") or hasattr(getattr(data, "_meta", None), "unit_items")
+    return hasattr(unread(values), "unit_items") or hasattr(_a_chunk(values), "unit_items")
+
+
+def _a_chunk(values: xr.Variable) -> Any:
+    if not hasattr(data := unread(values), "dask"):
+        return None
+    from xregr.internals.of_dask import empty_chunk
+
+    return empty_chunk(data)

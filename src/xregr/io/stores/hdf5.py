@@ -16,8 +16,9 @@ from typing import Any
 import numpy as np
 from h5py import h5d, h5f, h5fd, h5o, h5p, h5s, h5t
 
+from xregr.internals.of_xarray import NETCDF_LOCK
 from xregr.io.stores import engines
-from xregr.io.stores.netcdf import LOCK, Address
+from xregr.io.stores.netcdf import Address
 from xregr.io.stores.plain import Plain, packed_strides, read_box, read_bytes
 from xregr.io.stores.store import Box, Store
 from xregr.stats.core.statistic import Array
@@ -93,7 +94,7 @@ def _undoing() -> dict[int, Any]:
 def _layout(address: Address) -> _Layout | None:
     """None for storage that only HDF5 can read."""
     # h5py and netCDF4 may share one HDF5. Through a Python file they share none of its handles.
-    with LOCK, open(address.path, "rb") as stored:
+    with NETCDF_LOCK, open(address.path, "rb") as stored:
         # h5py's high level costs four times as much, which thousands of files would feel.
         access = h5p.create(h5p.FILE_ACCESS)
         access.set_fileobj_driver(h5fd.fileobj_driver, stored)

@@ -9,12 +9,8 @@ from io import RawIOBase
 from pathlib import Path
 from typing import Any
 
-from xarray.backends.netCDF4_ import NETCDF4_PYTHON_LOCK
-
+from xregr.internals.of_xarray import NETCDF_LOCK
 from xregr.io.failures import FileError
-
-#: Neither netCDF nor HDF5 is safe on threads, and xarray may be using them too.
-LOCK: Any = NETCDF4_PYTHON_LOCK
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,7 +43,7 @@ def dataset(path: str | Path, mode: Any = "r") -> Iterator[Any]:
     """A file whose values pass undecoded, with the lock held until it is closed."""
     import netCDF4
 
-    with LOCK, contextlib.ExitStack() as stack:
+    with NETCDF_LOCK, contextlib.ExitStack() as stack:
         file = stack.enter_context(netCDF4.Dataset(path, mode))
         if mode == "r" and any(variable.dtype is str for variable in file.variables.values()):
             # HDF5 crashes after strings are read through a handle that it shares with another
