@@ -14,7 +14,7 @@ import xarray as xr
 import xregr
 from xregr.engine import TooManyReadings
 from xregr.io import output as formats
-from xregr.io.archives.assembly import Archive, read_archive
+from xregr.io.archives.assembly import Archive
 from xregr.io.archives.paths import Location, expand
 from xregr.io.archives.request import Request
 from xregr.io.archives.selection import Box
@@ -39,6 +39,7 @@ class _Call:
     files: Sequence[Location]
     options: Mapping[str, Any]
     request: Request | None
+    other_period: tuple[str, str] | None
     aggregation: Mapping[str, Any] | None
 
     @property
@@ -51,17 +52,17 @@ class _Call:
         if request is None:
             y = sources.result(self.files)
         else:
-            archive = read_archive(self.files, request)
-            named = [v for v in sources.leaves(self.options) if isinstance(v, str)]
-            y = archive.data if request.variables else sources.fields(archive, named)
+            y, archive = sources.record(self.files, request, self.options)
         if self.aggregation:
             with blaming(self.files[0]):
                 y = xregr.aggregate(y, **self.aggregation)
-        options = sources.opened(self.options, request or Request(), self.aggregation, runner)
+        opener = sources.Opener(self.files, y, request, self.other_period, self.aggregation, runner)
+        options = opener(self.options)
         firsts = dict.fromkeys([self.files[0], *(source.files[0] for source in self.others)])
         with blaming(" with ".join(map(str, firsts))):
             try:
-                return getattr(xregr, self.verb)(y, **options), y, archive
+                answer = getattr(xregr, self.verb)(y, **options)
+                return answer, y.assign_attrs(opener.provenance), archive
             except ValueError as error:
                 by_steps = request is not None and request.chunks is None
                 if not (by_steps and isinstance(error.__context__, TooManyReadings)):
@@ -76,6 +77,7 @@ def run(
     *,
     files: Sequence[str] = (),
     result: str = "",
+    other_period: tuple[str, str] | None = None,
     aggregate: Mapping[str, Any] | None = None,
     output: Path | None = None,
     overwrite: bool = False,
@@ -95,7 +97,9 @@ def run(
     streamed = bool(aggregate) or options.get("method", "ols") in _STREAMED
     request = _request(None if streamed else "series", **reading) if files else None
     paths = expand(files or result)
-    call = _Call(verb.name, paths, sources.located(options, paths), request, aggregate)
+    call = _Call(
+        verb.name, paths, sources.located(options, paths), request, other_period, aggregate
+    )
     if output is None:
         click.echo(report.as_text(call(scheduling.Threads(None, progress=False))[0]))
         return
@@ -119,7 +123,8 @@ def run(
             formats.require_room(answer, output)
             if plot:
                 figure.rehearse(answer)
-            small = answer.nbytes <= _MOST_HELD_BYTES and not _is_record(answer, archive)
+            record = _is_record(answer, archive)
+            small = answer.nbytes <= _MOST_HELD_BYTES and not record
             if small or plot or formats.is_table(output):
                 (answer,) = runner.compute([answer])
             if alpha is not None and all("pvalue" in own for own in by_response(answer).values()):
@@ -132,7 +137,8 @@ def run(
 
     if not quiet:
         read = report.reading(y, archive, reading["period"]) if archive else ()
-        click.echo("\n".join([*read, *report.figures(answer), report.writing(targets)]))
+        figures = () if record else report.figures(answer)
+        click.echo("\n".join([*read, *figures, report.writing(targets)]))
 
 
 def _request(chunks: Any, var: Any, lat: Any, lon: Any, missing: Any, **rest: Any) -> Request:

@@ -19,6 +19,7 @@ _RENAMED = {"record": {"x": "--on", "period": "--over"}, "result": {"x": "--at"}
 def of(verb: Verb) -> list[click.Parameter]:
     flags = _flags(verb)
     before = _RECORD if verb.takes == "record" else _RESULT
+    before = before + _OTHER * ("other" in flags)
     after = [*_MASK * verb.tests, *_WRITING] if verb.gives == "data" else []
     # Where a verb has a box, reading only that box does the same.
     shared = {flag for option in before + after for flag in option.opts}
@@ -31,6 +32,7 @@ def respelled(message: str, verb: Verb) -> str:
     shared = {str(option.name): option.opts[-1] for option in _RECORD[1:]}
     flags = shared | _flags(verb) | {"variables": "--var"}
     message = message.replace("Change period=", "Change --period")
+    message = message.replace(".regr.aggregate()", "--aggregate")
     if "coverage" not in flags:
         message = message.replace("lower coverage", "lower COVERAGE in --aggregate")
     return _respelled(message.replace("column=", "--on FILE:NAME"), flags)
@@ -65,7 +67,7 @@ def _of_parameter(parameter: Parameter, flags: Mapping[str, str]) -> click.Optio
         settings["type"] = click.Choice(words)
     else:
         settings |= {"type": (kind := Value(forms, words)), "multiple": kind.repeats}
-    if name == "--on":
+    if name in ("--on", "--index"):
         text += ' "mean" or "mean:SOUTH,NORTH,WEST,EAST" is the area mean of FILES.'
     if default is not None:
         text += f"  [default: {str(default).lower()}]"
@@ -122,6 +124,9 @@ _RECORD: list[click.Parameter] = [
     _option("--missing", "A missing-value code in the text tables.", multiple=True, type=float),
     _option("--aggregate", "First turn the record and the predictors into means, sums or extremes: "
             "month, DJF, JJAS:sum or year:max.", "PERIOD[:HOW[:COVERAGE]]", callback=_aggregation),
+]
+_OTHER: list[click.Parameter] = [
+    _option("--other-period", "The period of --other.  [default: --period]", "START END", nargs=2),
 ]
 _RESULT: list[click.Parameter] = [click.Argument(["result"])]
 _MASK = [

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
+from xregr.inputs.datasets import helpers
 from xregr.io.archives.assembly import Archive
-from xregr.results.reading import by_response, field_dims
-from xregr.results.stored import role_of
+from xregr.results.reading import by_response, estimate_of, field_dims
 from xregr_cli import coverage
 
 #: More lags, groups or predictors than this share one line.
@@ -27,13 +27,20 @@ def reading(y: xr.Dataset, archive: Archive, period: tuple[str, str] | None) -> 
 
 
 def figures(result: xr.Dataset) -> Iterator[str]:
-    """Of each response's first estimate, if it is in memory."""
+    """Of what each response's result is about, if that is in memory."""
     for own in by_response(result).values():
-        estimates = [
-            n for n in ("difference", "slope", *own) if n in own and role_of(own[n]) == "estimate"
-        ]
-        if estimates and not own[estimates[0]].chunks:
-            yield from _figures(own, estimates[0])
+        for name in _headlines(own):
+            if not own[name].chunks:
+                yield from _figures(own, name)
+
+
+def _headlines(result: xr.Dataset) -> list[Any]:
+    """Its estimate, or else its first measure."""
+    try:
+        return [estimate_of(result, "").name]
+    except ValueError:
+        floats = [n for n, v in result.items() if v.dtype.kind == "f"]
+        return [name for name in floats if name not in helpers(result)][:1]
 
 
 def writing(paths: Sequence[Path]) -> str:
@@ -49,7 +56,7 @@ def _figures(result: xr.Dataset, statistic: Any) -> Iterator[str]:
     tested = "significant" in result and result["significant"].dims == values.dims
     verdict = result["significant"].long_name if tested else ""
     units = "" if values.attrs.get("units", "1") == "1" else f" [{values.units}]"
-    yield f"{values.long_name}{units}"
+    yield f"{values.attrs.get('long_name', statistic)}{units}"
     separate = {dim: size for dim, size in values.sizes.items() if dim not in field_dims(values)}
     series = np.prod(list(separate.values())) == values.size
     if np.prod(list(separate.values())) > (12 if series else _MOST_LINES):
@@ -64,20 +71,23 @@ def _figures(result: xr.Dataset, statistic: Any) -> Iterator[str]:
             spread = f"median {np.median(valid):.3g}, from {valid.min():.3g} to {valid.max():.3g}"
             yield f"  {which}{spread}" + f"; {marked} of {valid.size} {verdict}" * tested
         elif valid.size:
-            test = f", {_test(part, known)}; {'not ' * (not marked)}{verdict}" if tested else ""
-            yield f"  {which}{valid[0]:.3g}{test}"
+            test = f"; {'not ' * (not marked)}{verdict}" * tested
+            yield f"  {which}{', '.join([f'{valid[0]:.4g}', *_details(part, known)])}{test}"
         else:
-            yield f"  {which}no cell has enough valid samples"
+            yield f"  {which}no cell has a value"
 
 
-def _test(result: xr.Dataset, known: np.ndarray) -> str:
+def _details(result: xr.Dataset, known: np.ndarray) -> Iterator[str]:
     """Of the one cell that has a value."""
-    low, high, pvalue = (
-        result[name].values[known][0] if name in result else np.nan
-        for name in ("ci_low", "ci_high", "pvalue")
-    )
-    interval = ""
-    if not np.isnan(low):
+    own = {n: v.values[known][0] for n, v in result.items() if v.shape == known.shape}
+    for name in own.keys() & {"when", "best_lag"}:
+        yield f"{name} {re.sub(r'[T ]00:00:00[.0]*$', '', str(own[name]))}"
+    if not np.isnan(own.get("ci_low", np.nan)):
         level = re.search(r"[\d.]+% ", result["ci_low"].long_name)
-        interval = f"{level[0] if level else ''}interval {low:.3g} to {high:.3g}, "
-    return f"{interval}p = {pvalue:.3g}" if np.isfinite(pvalue) else "too few samples for a test"
+        yield f"{level[0] if level else ''}interval {own['ci_low']:.4g} to {own['ci_high']:.4g}"
+    if "pvalue" in own:
+        yield (
+            f"p = {own['pvalue']:.3g}"
+            if np.isfinite(own["pvalue"])
+            else "no test"
+        )

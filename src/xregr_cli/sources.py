@@ -4,7 +4,7 @@ import glob
 import os
 import re
 from collections.abc import Hashable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +14,7 @@ import xarray as xr
 import xregr
 from xregr.inputs.datasets import responses
 from xregr.io.archives.assembly import MEMBER, Archive, read_archive
+from xregr.io.archives.parts import PROVENANCE
 from xregr.io.archives.paths import Location, expand, format_of, is_url
 from xregr.io.archives.request import Request
 from xregr.io.archives.selection import Box
@@ -26,7 +27,9 @@ from xregr_cli.scheduling import Runner
 from xregr_cli.values import Reference
 
 #: The parameters that take each field of a file for a predictor, and so need one to be chosen.
-_PREDICTORS = ("x", "given")
+_PREDICTORS = ("x", "given", "index")
+#: The second of two samples, which is cut to a period as the record is.
+_OTHER = "other"
 #: Those that hold labels or weights, of which a mean or a sum says nothing.
 _NOT_AGGREGATED = ("by", "groups", "weights")
 
@@ -51,10 +54,12 @@ def located(options: Mapping[str, Any], files: list[Location]) -> dict[str, Any]
             return {name: locate(role, item) for name, item in value.items()}
         if not isinstance(value, Reference):
             return value
-        if role in _PREDICTORS and value.partition(":")[0] == "mean":
+        if role in (*_PREDICTORS, _OTHER) and value.partition(":")[0] == "mean":
             return Source(files, None, _box(value))
         # A folder called "month" must not take over --by month.
-        folder = role in _PREDICTORS and value != "time" and os.path.exists(value)
+        folder = (
+            role in (*_PREDICTORS, _OTHER, "noise") and value != "time" and os.path.exists(value)
+        )
         word = re.fullmatch(r"[\w-]+|time\.(?!nc|csv|txt|zarr)\w+|\d{4}-[-\d:T ]+", value)
         return str(value) if word and not folder else _source_of(str(value))
 
@@ -94,6 +99,28 @@ def fields(archive: Archive, spared: Sequence[Any] = ()) -> xr.Dataset:
     return archive.data.drop_vars(unwanted if len(series) < len(archive.held) else [])
 
 
+def record(
+    files: Sequence[Location], request: Request, options: Mapping[str, Any]
+) -> tuple[xr.Dataset, Archive | None]:
+    """With its archive, unless it is one whole file without a time, such as a map."""
+    try:
+        archive = read_archive(files, request)
+    except NoTime:
+        whole = replace(request, variables=(), chunks=None) == Request()
+        if len(files) > 1 or not whole or "dim" not in options:
+            raise
+        with blaming(files[0]):
+            data = _plain_file(files[0])
+            unwanted = responses(data).keys() - set(request.variables or data)
+            if lacking := set(request.variables) - set(data):
+                raise ValueError(
+                    f"it has no variable {lacking.pop()!r}, only {list(data)}"
+                ) from None
+        return data.drop_vars(unwanted), None
+    named = [value for value in leaves(options) if isinstance(value, str)]
+    return archive.data if request.variables else fields(archive, named), archive
+
+
 def result(files: Sequence[Location]) -> xr.Dataset:
     """Without its mask, which belongs to the p-values that were saved."""
     if len(files) > 1:
@@ -110,34 +137,61 @@ def _plain_file(location: Location) -> xr.Dataset:
     return xr.open_dataset(location, engine=engine, chunks={}, decode_timedelta=False)
 
 
-def opened(
-    options: Mapping[str, Any],
-    request: Request,
-    aggregation: Mapping[str, Any] | None,
-    runner: Runner,
-) -> dict[str, Any]:
-    """With each `Source` read. The period does not cut them, so that lags can reach outside it."""
+@dataclass
+class Opener:
+    """Reads each `Source` among a verb's options, as the record was read where that applies."""
 
-    def read(role: str, value: Any) -> Any:
-        if isinstance(value, Source):
-            if value.mean_over is None:
-                x = _one(value, replace(request, period=None, lenient=True), role in _PREDICTORS)
-            else:
-                period = None if "lag" in options else request.period
-                x = _area_mean(value, replace(request, period=period, chunks=None))
-            if aggregation and role not in _NOT_AGGREGATED and _is_sub_annual(x):
-                with blaming(value.files[0]):
-                    x = xregr.aggregate(x, **aggregation)
-            # A series that shares its reading with y would keep all of y in memory.
-            series = isinstance(x, xr.DataArray) and x.chunks and (x.ndim < 2 or value.mean_over)
-            return runner.compute([x])[0] if series else x
+    files: Sequence[Location]
+    y: xr.Dataset
+    request: Request | None
+    other_period: tuple[str, str] | None
+    aggregation: Mapping[str, Any] | None
+    runner: Runner
+    #: That of the files read so far, as in ``other_source_id``.
+    provenance: dict[str, str] = field(default_factory=dict)
+
+    def __call__(self, options: Mapping[str, Any]) -> dict[str, Any]:
+        return {role: self._read(role, value, options) for role, value in options.items()}
+
+    def _read(self, role: str, value: Any, options: Mapping[str, Any]) -> Any:
         if isinstance(value, dict):
-            return {name: read(role, item) for name, item in value.items()}
+            return {name: self._read(role, item, options) for name, item in value.items()}
         if isinstance(value, tuple) and (role in _PREDICTORS or isinstance(value[0], Source)):
-            return _named(value, [read(role, item) for item in value])
-        return value
+            return _named(value, [self._read(role, item, options) for item in value])
+        if self._is_unread_variable(role, value):
+            value = Source(list(self.files), value)
+        if not isinstance(value, Source):
+            return value
+        request = replace(self.request or Request(), period=self._period(role, value, options))
+        if value.mean_over is None:
+            x, attrs = _one(value, replace(request, lenient=True), role in _PREDICTORS)
+            self._credit("predictor" if role == "x" else role, attrs)
+        else:
+            x = _area_mean(value, replace(request, chunks=None))
+        if self.aggregation and role not in _NOT_AGGREGATED and _is_sub_annual(x):
+            with blaming(value.files[0]):
+                x = xregr.aggregate(x, **self.aggregation)
+        # A series that shares its reading with y would keep all of y in memory.
+        series = isinstance(x, xr.DataArray) and x.chunks and (x.ndim < 2 or value.mean_over)
+        return self.runner.compute([x])[0] if series else x
 
-    return {role: read(role, value) for role, value in options.items()}
+    def _is_unread_variable(self, role: str, value: Any) -> bool:
+        """As in ``--var tas --on pr``."""
+        named = role in (*_PREDICTORS, _OTHER) and isinstance(value, str) and self.request
+        return bool(named) and value.partition(".")[0] not in ("time", *self.y.variables)
+
+    def _period(self, role: str, source: Source, options: Mapping[str, Any]) -> Any:
+        """What is paired with the record needs no cutting, and lags may reach outside it."""
+        period = None if "lag" in options or not self.request else self.request.period
+        if role == _OTHER:
+            return self.other_period or period
+        return period if source.mean_over else None
+
+    def _credit(self, role: str, attrs: Mapping[Any, Any]) -> None:
+        for name in attrs.keys() & PROVENANCE:
+            if attrs[name] != self.y.attrs.get(name):
+                earlier = self.provenance.get(key := f"{role}_{name}")
+                self.provenance[key] = f"{earlier}, {attrs[name]}" if earlier else attrs[name]
 
 
 def _is_sub_annual(x: xr.DataArray | xr.Dataset) -> bool:
@@ -160,7 +214,7 @@ def _area_mean(source: Source, request: Request) -> xr.DataArray:
 def _named(sources: Sequence[Source | str], arrays: Sequence[Any]) -> Any:
     found: dict[Hashable, Any] = {}
     for source, x in zip(sources, arrays, strict=True):
-        label = name = x.name if isinstance(source, Source) else x
+        label = name = x.name if isinstance(x, xr.DataArray) else x
         if label in found and isinstance(source, Source):
             label = f"{Path(source.files[0]).stem}_{name}"
         if label in found:
@@ -169,12 +223,15 @@ def _named(sources: Sequence[Source | str], arrays: Sequence[Any]) -> Any:
     return found if len(found) > 1 else x
 
 
-def _one(source: Source, request: Request, single: bool) -> xr.DataArray | xr.Dataset:
+def _one(
+    source: Source, request: Request, single: bool
+) -> tuple[xr.DataArray | xr.Dataset, Mapping[Any, Any]]:
+    """With its files' global attributes."""
     files, name = source.files, source.name
     with blaming(files[0]):
         table = len(files) == 1 and format_of(files[0]) == "table"
-    if table:
-        return open_index(files[0], name, missing=request.missing)
+    if table and request.period is None:
+        return open_index(files[0], name, missing=request.missing), {}
     try:
         archive = read_archive(files, replace(request, variables=[name] if name else []))
         held = responses(data := fields(archive), [archive.dim])
@@ -183,13 +240,11 @@ def _one(source: Source, request: Request, single: bool) -> xr.DataArray | xr.Da
             raise
         # Weights, a mask or a climatology: the verb takes the cells that it needs.
         data = _plain_file(files[0])
-        held = {n: field for n, field in responses(data).items() if name in (None, n)}
+        held = {n: values for n, values in responses(data).items() if name in (None, n)}
         if not held:
             raise
     x, *others = held.values()
-    if others and not single:
-        return data
-    if others:
+    if others and single:
         raise FileError(f"{files[0]}: choose one of {list(held)}, as FILE:NAME.")
     # An area mean from CDO keeps a latitude and a longitude of length 1.
-    return x.squeeze(drop=True)
+    return data if others else x.squeeze(drop=True), data.attrs

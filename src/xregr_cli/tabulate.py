@@ -54,11 +54,14 @@ def _verb(row: Verb) -> tuple[dict[str, Any], dict[str, Any]]:
     first, *rest = inspect.signature(row.function).parameters.values()
     manual = inspect.getdoc(row.function) or ""
     returns = manual.partition("Returns\n")[2].partition("Examples\n")[0]
+    summary = _plain(manual.partition("\n\n")[0])
     about = {
-        "help": _plain(manual.partition("\n\n")[0]),
+        "help": summary,
         "takes": "record" if first.name == "y" else "result",
         "gives": _gives(row),
-        "tests": "pvalue" in returns or not {"errors", "alternative"}.isdisjoint(row.defaults),
+        "tests": "pvalue" in returns
+        or "p-value" in summary
+        or not {"errors", "alternative"}.isdisjoint(row.defaults),
     }
     return about, {parameter.name: _option(row, parameter) for parameter in rest}
 

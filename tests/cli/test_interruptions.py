@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from tests.archives import result_of, run
-from xregr_cli import figure, job
+from xregr_cli import figure, sources
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals")
 
@@ -80,7 +80,7 @@ def again_while_cleaning_up():
 @pytest.mark.filterwarnings("error::pytest.PytestUnraisableExceptionWarning")
 def test_an_interruption_gets_through_wherever_it_lands(land, files, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(job, "read_archive", lambda *_: (land(), time.sleep(60), pytest.fail()))
+    monkeypatch.setattr(sources, "read_archive", lambda *_: (land(), time.sleep(60), pytest.fail()))
     outcome = run("trend", *files, "-o", "out.nc")
     assert outcome.exit_code == 130
     assert os.listdir() == ["in"]

@@ -112,3 +112,56 @@ def test_verbs_on_a_saved_result(name, data, files, tmp_path):
 def test_a_record_is_no_result(files, tmp_path):
     outcome = run("predict", files[0], "--at", "2010", "-o", tmp_path / "out.nc")
     assert_refused(outcome, tmp_path, files[0].name, "result of fit or trend")
+
+
+def test_a_predictor_in_the_records_own_file(data, tmp_path):
+    both = xr.Dataset({"tas": data, "pr": data[::-1].assign_coords(time=data.time)})
+    both.to_netcdf(source := tmp_path / "in.nc")
+    saved = result_of("fit", source, "--var", "tas", "--on", "pr", folder=tmp_path)
+    assert_holds(saved, data.regr.fit(both.pr))
+
+
+def test_a_region_passes_over_an_area_mean_that_kept_its_place(data, files, tmp_path):
+    data[:, 1:2, 1:2].to_netcdf(tmp_path / "x.nc")
+    saved = result_of("fit", *files, "--on", tmp_path / "x.nc", "--lat", "0", "90", folder=tmp_path)
+    assert_holds(
+        saved, data.sel(lat=slice(0, 90)).regr.fit(data[:, 1, 1].drop_vars(["lat", "lon"]))
+    )
+
+
+def test_a_composite_on_an_area_mean(data, files, tmp_path):
+    saved = result_of("composite", *files, "--index", "mean", "--above", "290", folder=tmp_path)
+    assert_holds(saved, data.regr.composite(data.regr.area_mean(), above=290))
+
+
+@pytest.mark.parametrize(
+    ("flags", "rows"), [("", slice(24, 48)), ("--other-period 2000 2001", slice(24))]
+)
+def test_the_other_sample_has_a_period_and_a_provenance(flags, rows, data, files, tmp_path):
+    other = (2 * data).to_dataset().assign_attrs(source_id="B", license="theirs")
+    other.to_netcdf(path := tmp_path / "b.nc")
+    words = ["--other", path, "--period", "2002", "2003", "--errors", "iid", *flags.split()]
+    saved = result_of("ttest", *files, *words, folder=tmp_path)
+    assert_allclose(
+        saved.tas_difference, data[24:].mean("time") - other.tas[rows].mean("time"), 1e-5
+    )
+    assert (saved.other_source_id, saved.other_license) == ("B", "theirs")
+    assert "source_id" not in saved.attrs
+
+
+def test_two_maps_without_a_time(data, tmp_path):
+    y, x = (data[step].drop_vars("time") for step in (0, 1))
+    xr.Dataset({"tas": y, "pr": x}).to_netcdf(source := tmp_path / "in.nc")
+    words = ["corr", source, "--var", "tas", "--on", "pr", "--dim", "lat,lon"]
+    assert_refused(run(*words, "--lat", "0", "90", "-o", tmp_path / "out.nc"), tmp_path, "time")
+    assert_allclose(result_of(*words, folder=tmp_path).tas_rvalue, xr.corr(y, x), atol=1e-4)
+
+
+def test_a_series_prints_what_was_tested(table, tmp_path):
+    a, b = (xregr.open_index(table, name) for name in "ab")
+    words = [table, "--var", "a", "-o", tmp_path / "out.csv", "--overwrite"]
+    gap = a.regr.trend_difference(b)
+    printed = run("trend-difference", *words, "--other", "b").stdout
+    assert f"{gap.difference:.4g}, 95% interval {gap.ci_low:.4g} to" in printed
+    when = a.regr.changepoint().when.dt.strftime("%Y-%m-%d").item()
+    assert f"when {when}, p = " in run("changepoint", *words).stdout

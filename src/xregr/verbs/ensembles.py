@@ -94,7 +94,7 @@ def agreement(result: Data, dim: Hashable | Sequence[Hashable], *, alpha: float 
 
 
 @verb
-def emergence(result: Data, x: Any, reference: Any, snr: float = 2) -> Data:
+def emergence(result: Data, x: Any, reference: slice | tuple[Any, Any], snr: float = 2) -> Data:
     """The time of emergence: from when a fit stays clear of its mean over a reference period.
 
     Parameters

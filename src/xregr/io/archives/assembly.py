@@ -64,7 +64,7 @@ def read_archive(locations: Sequence[Location], request: Request) -> Archive:
     examples = {name: field for part in survey.parts for name, field in part.fields.items()}
     sizes = {d: n for f in examples.values() for d, n in zip(f.dims, f.shape, strict=True)}
     region = request.region
-    if request.lenient and not any(grid[name].ndim for name in horizontal(grid, "latitude")):
+    if request.lenient and not _has_cells(grid):
         region = selection.Box()
     kept, dropped = _kept(grid, sizes, dim, region, request)
     data = grid.isel(kept, missing_dims="ignore").merge(_times(timeline, kinds[0], attrs))
@@ -134,6 +134,12 @@ def _times(timeline: Timeline, frame: frames.Frame, attrs: Mapping[str, Any]) ->
 
 def _axis(data: xr.Dataset, dim: str) -> TimeAxis:
     return time_axis(with_bounds(data)[dim], dim)
+
+
+def _has_cells(grid: xr.Dataset) -> bool:
+    """An area mean has none, though CDO leaves it a latitude and a longitude."""
+    places = [*horizontal(grid, "latitude"), *horizontal(grid, "longitude")]
+    return any(grid[name].size > 1 for name in places)
 
 
 def _in_natural_order(label: Any) -> list[Any]:

@@ -47,7 +47,7 @@ def format_of(location: Location) -> str:
 
 
 def expand(paths: Paths) -> list[Location]:
-    """Each file once. A plain folder stands for its NetCDF and GRIB files."""
+    """Each file once. A plain folder stands for its NetCDF or GRIB files, or Zarr stores."""
     found: dict[Location, Location] = {}
     for given in [paths] if isinstance(paths, str | os.PathLike) else paths:
         if is_url(pattern := os.path.expanduser(given)):
@@ -67,7 +67,10 @@ def expand(paths: Paths) -> list[Location]:
 def _files_in(folder: Path) -> list[Path]:
     """Of one format, as a folder may hold files beside their conversions."""
     visible = sorted(path for path in folder.iterdir() if not path.name.startswith("."))
-    for endings in ((".nc", ".nc4"), _FORMATS["grib"][1]):
+    for endings in ((".nc", ".nc4"), _FORMATS["grib"][1], (".zarr",)):
         if files := [path for path in visible if path.suffix.lower() in endings]:
             return files
-    raise FileNotFoundError(f"{folder}: this folder is no Zarr store and holds no .nc files.")
+    raise FileNotFoundError(
+        f"{folder}: this folder is no Zarr store and holds no .nc files. Name its files with a "
+        f"glob, such as '{folder / '**' / '*.nc'}' for those in its subfolders."
+    )

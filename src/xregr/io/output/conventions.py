@@ -22,7 +22,7 @@ def for_file(result: xr.Dataset, source: xr.Dataset, command: str) -> xr.Dataset
     """With the source's provenance, and the command at the head of its history."""
     now = datetime.datetime.now(datetime.UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
     history = f"{now}: {command}\n{_plain(source.attrs.get('history', ''))}".strip()
-    attrs = {name: source.attrs[name] for name in PROVENANCE if name in source.attrs}
+    attrs = {name: value for name, value in source.attrs.items() if str(name).endswith(PROVENANCE)}
     attrs |= {name: value for name, value in result.attrs.items() if name not in _OF_ONE_FILE}
     result = without_dangling(result, lost_time_bounds(source))
     result.attrs = _all_plain(attrs | {"Conventions": "CF-1.8", "history": history})
