@@ -25,4 +25,4 @@ def test_trend_difference_prints_the_difference(data, files, tmp_path):
     other.to_netcdf(tmp_path / "other.nc")
     command = ["trend-difference", tmp_path / "y.nc", "--other", tmp_path / "other.nc"]
     printed = run(*command, "-o", tmp_path / "out.nc").output
-    assert f"  {y.regr.trend_difference(other).difference.item():.3g}, 95% interval" in printed
+    assert f"  {y.regr.trend_difference(other).difference.item():.4g}, 95% interval" in printed
