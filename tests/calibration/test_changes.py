@@ -56,6 +56,13 @@ def test_the_classical_search_is_right_on_white_noise(steps, kind):
     assert 3.5 <= percent(pvalue < 0.05) <= 6.5
 
 
+@pytest.mark.parametrize("kind", ["mean", "slope"])
+@pytest.mark.parametrize("options", [{"given": "time"}, {"seasonal": True}], ids=str)
+def test_smooth_terms_give_noise_more_chances_that_the_search_allows_for(kind, options):
+    y = red_noise(90, 5000, 0).assign_coords(time=dates(90, "D"))
+    assert percent(y.regr.changepoint(kind=kind, errors="iid", **options).pvalue < 0.05) <= 7
+
+
 @pytest.mark.parametrize("options", SEARCHES, ids=str)
 def test_a_search_keeps_most_of_the_classical_power(options):
     late = np.arange(100)[:, None] - 49.5

@@ -1,3 +1,6 @@
+import tracemalloc
+
+import dask
 import numpy as np
 import pyhomogeneity
 import pytest
@@ -165,6 +168,18 @@ def test_dates_that_numpy_cannot_hold_are_years(start, freq, tmp_path):
     assert (result.when[1] // 1 == y.time[40].dt.year).all()
     fit = y[:, 1, 1].regr.trend(breaks=result.when[1, 1])
     assert fit.change.item() == pytest.approx(result.change[1, 1].item())
+
+
+@pytest.mark.parametrize("options", [*FORMS[:3], {"harmonics": 10}])
+def test_whole_series_come_in_bounded_tiles(options):
+    y = field(2000, (40, 100), gaps=0, time=dates(2000, "D"))
+    y[:, :1, :2].regr.changepoint(**options)
+    with dask.config.set(num_workers=1):
+        tracemalloc.start()
+        y.regr.changepoint(**options)
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+    assert peak < 48e6 < y.nbytes
 
 
 def test_the_means_on_either_side_are_predicted(tmp_path):

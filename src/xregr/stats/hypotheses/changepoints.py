@@ -1,6 +1,7 @@
 """One break at an unknown time, and a test that allows for the search. See docs/methods.md."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 from scipy import special
@@ -36,8 +37,10 @@ class Changepoint:
     def reduction(self) -> Reduction:
         found = on_whole_series(self._compute, _OUTPUTS)
         outputs = {"change": Output(), "when": Output(dtype=self.labels.dtype), **found.outputs}
-        # Several fits of each tile cost too much in calls unless it is large.
-        return replace(found, sweeps=[replace(*found.sweeps, tile_size=2**20)], outputs=outputs)
+        # Several fits of each tile cost too much in calls unless it is large, but the search
+        # copies each of the model's terms.
+        size = 2**22 // (3 + len(self._unbroken.variables))
+        return replace(found, sweeps=[replace(*found.sweeps, tile_size=size)], outputs=outputs)
 
     @property
     def _unbroken(self) -> Model:
@@ -57,7 +60,7 @@ class Changepoint:
         if self.method == "pettitt":
             ranker = Ranker([residuals])
             residuals, kind = ranker.centred(ranker.rank(residuals)), splits.UNSCALED
-        rows, gains = _search(kind, tile, unbroken, residuals, times)
+        rows, gains, chances = _search(kind, tile, unbroken, residuals, times)
 
         model = replace(self._unbroken, predictors=("break",))
         knots = times[rows]
@@ -70,7 +73,7 @@ class Changepoint:
             results = self._pettitt(ranked, gains)
         else:
             estimate = swept(self.errors.sweeps(model), tile)
-            solution, results = estimate.solution, self._least_squares(estimate)
+            solution, results = estimate.solution, self._least_squares(estimate, chances)
         found = solution.valid & (rows >= 0) & (unbroken.rss > 0)
         results |= _bent(solution, knots, early) if self.bend else _stepped(solution, knots, times)
         results = {name: np.where(found, values, np.nan) for name, values in results.items()}
@@ -84,10 +87,11 @@ class Changepoint:
         term *= np.where(early, -1.0, 1.0)
         return np.maximum(term, 0, out=term)
 
-    def _least_squares(self, estimate: Estimate) -> dict[str, Array]:
+    def _least_squares(self, estimate: Estimate, chances: Array) -> dict[str, Array]:
         solution, (inflation, counts) = estimate.solution, self._worth(estimate)
         statistic = solution.slopes[-1] / np.sqrt(estimate.covariance[-1, -1])
-        size, searched = np.abs(statistic), _bend_searched if self.bend else _step_searched
+        size = np.abs(statistic)
+        searched = partial(_bend_searched if self.bend else _step_searched, chances)
         pvalue = searched(size, counts["dof"], solution.n)
         if self.errors.cautious:
             classical = searched(size * np.sqrt(inflation), solution.dof, solution.n)
@@ -145,7 +149,7 @@ def _sides(before: Array, change: Array, x: Array, y: Array) -> dict[str, Array]
 
 def _search(
     kind: int, tile: Tile, fit: Solution, residuals: Array, times: Array
-) -> tuple[Array, Array]:
+) -> tuple[Array, Array, Array]:
     from xregr.stats.kernels.splits import best_splits
 
     (samples, cells), cycle, waves = tile.shape, fit.cycle, fit.model.harmonics
@@ -157,16 +161,16 @@ def _search(
     by_group = np.broadcast_to(fit.pivots[:, None], (len(fit.pivots), *cycle.weights.shape))
     pivots = np.concatenate([1 / cycle.weights[None], cycle.pivots, by_group])
     weights = series_of(tile, "weights") if "weights" in tile.arrays else np.ones((1, samples))
-    rows, gains = np.empty(cells, np.int64), np.empty(cells)
+    rows, (gains, chances) = np.empty(cells, np.int64), np.empty((2, cells))
     best_splits(
         kind, residuals, weights, times, np.argsort(times).astype(np.uint64),
         groups_of(tile).astype(np.uint64), columns, np.moveaxis(pivots, -1, 0).copy(),
-        1 + len(waves), rows, gains,
+        1 + len(waves), rows, gains, chances,
     )  # fmt: skip
-    return rows, gains
+    return rows, gains, chances
 
 
-def _step_searched(t: Array, dof: Array, n: Array) -> Array:
+def _step_searched(chances: Array, t: Array, dof: Array, n: Array) -> Array:
     """The chance of so large a t at any of n - 1 steps, after James, James and Siegmund (1987)."""
     level = np.clip(t, 1, 1e100)
     density = np.exp(-(dof + 1) / 2 * np.log1p(level**2 / dof) - special.betaln(dof / 2, 0.5))
@@ -178,12 +182,12 @@ def _step_searched(t: Array, dof: Array, n: Array) -> Array:
     below, height = special.ndtr(half), np.exp(-(half**2) / 2) / np.sqrt(2 * np.pi)
     # What a walk in whole steps keeps of a continuous one's crossings.
     kept = haste * (below - 0.5) / half / (half * below + height)
-    return _anywhere(t, dof, level * density / np.sqrt(dof) * reach * (_NODE_WEIGHTS @ kept))
+    crossings = level * density / np.sqrt(dof) * reach * (_NODE_WEIGHTS @ kept)
+    return _anywhere(t, dof, chances * crossings)
 
 
-def _bend_searched(t: Array, dof: Array, n: Array) -> Array:
+def _bend_searched(length: Array, t: Array, dof: Array, n: Array) -> Array:
     """The same for a bend, by Hotelling's (1939) tube about the curve that the bends trace."""
-    length = np.sqrt(3) * np.log(np.maximum(n / 2, 1))
     return _anywhere(t, dof, length / np.pi * (1 + t**2 / dof) ** ((1 - dof) / 2))
 
 

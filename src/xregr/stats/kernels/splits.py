@@ -1,5 +1,7 @@
 """The search for the one break that most improves a fit."""
 
+import math
+
 import numpy as np
 
 from xregr.stats.core.statistic import Array
@@ -9,6 +11,8 @@ from xregr.stats.kernels.jit import inlined, kernel
 STEP, BEND, UNSCALED = range(3)
 #: The share of a break's squares below which what the fit leaves of them is rounding error.
 _LEFT_BY_ROUNDING = 1e-9
+#: Steps less than this many samples' squares apart in a fit count as fewer chances than that.
+_GRAIN = 8.0
 
 
 @kernel
@@ -24,6 +28,7 @@ def best_splits(
     grouped: int,
     rows: Array,
     gains: Array,
+    chances: Array,
 ) -> None:
     """Find the row that starts the later part, or -1, and the sum of squares that it gains.
 
@@ -31,6 +36,10 @@ def best_splits(
     orthogonal `columns` are (cell, column, sample), and `pivots` (cell, column, group) are one
     over their squares. The first column is 1 and is left out of `columns`. The first `grouped`
     are fitted within each group. Running sums start from the nearer end, to keep their digits.
+
+    The less alike the fit leaves neighbouring breaks, the more `chances` noise has to pass for one.
+    For steps they are a multiple of those about a level alone. For bends they are the sum of the
+    angles between neighbours.
     """
     held = np.empty(len(order), np.uint64)
     sums = np.empty((2, *pivots.shape[1:]))
@@ -42,12 +51,13 @@ def best_splits(
         for i in order:
             held[np.uint64(count)] = i
             count += (e[i] == e[i]) & (w[i] > 0)
-        found, best = -1, 0.0
+        found, best, own_chances, plain_chances = -1, 0.0, 1e-300, 1e-300
         for backwards in range(2 if count > 1 else 0):
             sums[:] = 0
             start = times[held[(count - 1) * backwards]]
             # Of the samples passed: the products of 1, t and e, and those that the fit takes.
             ones = ts = squares = errors = moment = took_ones = took_ts = took_squares = 0.0
+            last_left = 0.0
             for k in range(count // 2):
                 own, following = (count - 1 - k, count - 2 - k) if backwards else (k, k + 1)
                 i = held[np.uint64(own)]
@@ -72,14 +82,29 @@ def best_splits(
                     whole = _about(knot, ones, ts, squares)
                     left = whole - _about(knot, took_ones, took_ts, took_squares)
                     score = moment - knot * errors
+                    if min(left, last_left) > _LEFT_BY_ROUNDING * whole:
+                        # This bend is the last one plus a step.
+                        step = ones - took_ones
+                        area = (left * step - (ts - took_ts - knot * step) ** 2) * (knot - t) ** 2
+                        own_chances += _angle(area / (left * last_left))
+                    last_left = left
                 else:
                     place, whole, score = max(own, following), ones, errors
                     left = ones - took_ones if kind == STEP else 1.0
+                    if kind == STEP and not level_alone:
+                        own_chances += weight / (left + _GRAIN * weight)
+                        plain_chances += 1 / ((k + 1) * (1 - (k + 1) / count) + _GRAIN)
                 if score * score >= best * left and left > _LEFT_BY_ROUNDING * whole:
                     gain = score * score / left
                     if gain > best or (gain == best and place < found):
                         found, best = place, gain
         rows[cell], gains[cell] = np.int64(held[found]) if found >= 0 else -1, best
+        chances[cell] = own_chances if kind == BEND else max(own_chances / plain_chances, 1)
+
+
+@inlined
+def _angle(squared_sine: float) -> float:
+    return math.asin(math.sqrt(min(max(squared_sine, 0.0), 1.0)))
 
 
 @inlined
