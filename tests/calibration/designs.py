@@ -38,6 +38,16 @@ VERBS = {
     "median": (lambda y, x, **o: xregr.fit(y, x, method="quantile", **o), FIT),
     "quantile": (lambda y, x, **o: xregr.trend(y, method="quantile", q=0.85, **o), FIT),
     "gev": (lambda y, x, **o: xregr.gev(y, x, **o), ("by", "window")),
+    "breaks": (lambda y, x, **o: xregr.trend(y, breaks=x.time[len(x) // 3], **o), FIT[:4]),
+    "step": (lambda y, x, **o: xregr.changepoint(y, **o), FIT[:4]),
+    "bend": (lambda y, x, **o: xregr.changepoint(y, kind="slope", **o), FIT[:4]),
+    "pettitt": (lambda y, x, **o: xregr.changepoint(y, method="pettitt", **o), ("seasonal", "by")),
+    "trend difference": (
+        lambda y, x, **o: xregr.trend_difference(y, y.where(y.time > x.time[len(x) // 4]) / 2, **o),
+        ("seasonal", "weights", "by"),
+    ),
+    "deming": (lambda y, x, **o: xregr.fit(y, x, method="deming", **o), (*FIT[:2], *FIT[3:])),
+    "rma": (lambda y, x, **o: xregr.fit(y, x, method="rma", **o), (*FIT[:2], *FIT[3:])),
     "bootstrap": (lambda y, x, **o: xregr.bootstrap(y, x, n_resamples=199, seed=0, **o), FIT[:2]),
     "permutation": (
         lambda y, x, **o: xregr.permutation_test(y, n_resamples=199, seed=0, **o),
@@ -127,7 +137,8 @@ class Design:
     def false_alarms(self):
         """For each p-value: the cells that have one, and the per cent under 0.05 and 1e-4."""
         result = self.run()
-        for pvalue in (result[name] for name in ("pvalue", "f_pvalue") if name in result):
+        names = ("pvalue", "f_pvalue", "change_pvalue")
+        for pvalue in (result[name] for name in names if name in result):
             tested = int(pvalue.notnull().any([d for d in pvalue.dims if d != "cell"]).sum())
             shares = (
                 100 * float((pvalue < p).sum()) / max(int(pvalue.count()), 1) for p in (0.05, 1e-4)

@@ -50,7 +50,8 @@ def test_a_cell_depends_on_its_own_samples_alone(seed, unjoined):
     ):
         design.options["seasonal"] = False
     whole = design.run()
-    if not {"window", "by"} & set(design.options) and design.verb not in ("periods", "logistic"):
+    by_axis = design.verb in ("periods", "logistic", "breaks")
+    if not {"window", "by"} & set(design.options) and not by_axis:
         for cell in range(0, 20, 5):
             y = design.y.isel(cell=[cell])
             rows = np.flatnonzero(y.notnull().any(set(y.dims) - {"time"}))
