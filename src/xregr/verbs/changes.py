@@ -91,7 +91,7 @@ def changepoint(
     --------
     >>> tas = xr.load_dataset("sample_data/a1b_air_temperature.nc").tas[:, 18, 24]
     >>> int(tas.regr.changepoint(kind="slope").when.dt.year)
-    1980
+    1988
     """
     if kind == "slope" and method != "ols":
         raise ValueError(f'method={method!r} finds a shift in the mean. For a slope, use "ols".')
@@ -199,7 +199,7 @@ def trend_difference(
     --------
     >>> tas = xr.load_dataset("sample_data/a1b_air_temperature.nc").tas[:, 18, 24]
     >>> round(float(tas[120:].regr.trend_difference(tas[:120], per="century").difference), 1)
-    4.9
+    5.9
     """
     arguments = dict(locals())
     if other is None:

@@ -120,7 +120,7 @@ def _variance(mine: Trend, theirs: Trend, shared: Trend) -> tuple[Array, Array]:
     for own in (mine, theirs):
         alone = 1 - overlap * own.squares
         parts.append(np.where(alone > _NEGLIGIBLE, alone, 0) * own.noise / own.squares)
-    variance, fewest = sum(parts), np.minimum(mine.dof, theirs.dof)
+    variance, fewest = np.sum(parts, axis=0), np.minimum(mine.dof, theirs.dof)
     dofs = (np.where(unknown, fewest, shared.dof), mine.dof, theirs.dof)
     sizes = np.maximum(parts, 0)
     dof = sizes.sum(axis=0) ** 2 / (sizes**2 / dofs).sum(axis=0)
