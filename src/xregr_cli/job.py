@@ -54,8 +54,7 @@ class _Call:
         else:
             y, archive = sources.record(self.files, request, self.options)
         if self.aggregation:
-            with blaming(self.files[0]):
-                y = xregr.aggregate(y, **self.aggregation)
+            y = self._aggregated(y, archive)
         opener = sources.Opener(self.files, y, request, self.other_period, self.aggregation, runner)
         options = opener(self.options)
         firsts = dict.fromkeys([self.files[0], *(source.files[0] for source in self.others)])
@@ -70,6 +69,25 @@ class _Call:
         assert request is not None
         return replace(self, request=replace(request, chunks="series"))(runner)
 
+    def _aggregated(self, y: xr.Dataset, archive: Archive | None) -> xr.Dataset:
+        """A short aggregate can be held for far more cells than a verb's summaries can.
+
+        So a fine grid's chunks on disk are cut in fewer parts, and decompressed less often.
+        """
+        assert self.request is not None and self.aggregation is not None
+        with blaming(self.files[0]):
+            short = xregr.aggregate(y, **self.aggregation)
+        if not archive or self.request.chunks or archive.stored_cells <= self.request.most_cells:
+            return short
+        cells = max(field.size // field.sizes.get(archive.dim, 1) for field in y.values())
+        most = _MOST_HELD_BYTES * cells // short.nbytes
+        if most <= self.request.most_cells:
+            return short
+        wide, _ = sources.record(self.files, replace(self.request, most_cells=most), self.options)
+        parts = xregr.aggregate(wide, **self.aggregation)
+        cuts = {name: field.chunks for name, field in short.items() if field.chunks}
+        return parts.assign({name: parts.variables[name].chunk(cuts[name]) for name in cuts})
+
 
 def run(
     verb: Verb,
@@ -79,6 +97,7 @@ def run(
     result: str = "",
     other_period: tuple[str, str] | None = None,
     aggregate: Mapping[str, Any] | None = None,
+    chunks: Any = None,
     output: Path | None = None,
     overwrite: bool = False,
     plot: Path | None = None,
@@ -95,7 +114,8 @@ def run(
     except (TypeError, ValueError) as error:
         raise click.UsageError(str(error)) from None
     streamed = bool(aggregate) or options.get("method", "ols") in _STREAMED
-    request = _request(None if streamed else "series", **reading) if files else None
+    chunks = chunks or (None if streamed else "series")
+    request = _request(chunks=chunks, **reading) if files else None
     paths = expand(files or result)
     call = _Call(
         verb.name, paths, sources.located(options, paths), request, other_period, aggregate
@@ -141,8 +161,8 @@ def run(
         click.echo("\n".join([*read, *figures, report.writing(targets)]))
 
 
-def _request(chunks: Any, var: Any, lat: Any, lon: Any, missing: Any, **rest: Any) -> Request:
-    return Request(var, region=Box(lat, lon), chunks=chunks, missing=missing or None, **rest)
+def _request(var: Any, lat: Any, lon: Any, missing: Any, **rest: Any) -> Request:
+    return Request(var, region=Box(lat, lon), missing=missing or None, **rest)
 
 
 def _is_record(answer: xr.Dataset, archive: Archive | None) -> bool:

@@ -122,6 +122,8 @@ _RECORD: list[click.Parameter] = [
     _option("--duplicates", "Which to keep of a step that is held twice.", default="error",
             type=click.Choice(["error", "first", "last"])),
     _option("--missing", "A missing-value code in the text tables.", multiple=True, type=float),
+    _option("--chunks", "Sizes in place of those chosen for the files: lat=-1,lon=-1.",
+            "DIM=SIZE,...", type=Value(["dict", "integer"], ["series"])),
     _option("--aggregate", "First turn the record and the predictors into means, sums or extremes: "
             "month, DJF, JJAS:sum or year:max.", "PERIOD[:HOW[:COVERAGE]]", callback=_aggregation),
 ]

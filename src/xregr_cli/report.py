@@ -86,8 +86,4 @@ def _details(result: xr.Dataset, known: np.ndarray) -> Iterator[str]:
         level = re.search(r"[\d.]+% ", result["ci_low"].long_name)
         yield f"{level[0] if level else ''}interval {own['ci_low']:.4g} to {own['ci_high']:.4g}"
     if "pvalue" in own:
-        yield (
-            f"p = {own['pvalue']:.3g}"
-            if np.isfinite(own["pvalue"])
-            else "no test"
-        )
+        yield (f"p = {own['pvalue']:.3g}" if np.isfinite(own["pvalue"]) else "no test")

@@ -1,5 +1,7 @@
 """Aggregates, area means, names, files without a time, and saved results."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 import xarray as xr
@@ -8,6 +10,8 @@ from numpy.testing import assert_allclose
 import xregr
 from tests.archives import assert_holds, assert_refused, record, result_of, run, write_years
 from xregr.engine import bands
+from xregr.io.stores import hdf5
+from xregr_cli import job
 
 
 def test_aggregate_applies_to_y_and_to_predictors_that_are_finer(tmp_path):
@@ -165,3 +169,19 @@ def test_a_series_prints_what_was_tested(table, tmp_path):
     assert f"{gap.difference:.4g}, 95% interval {gap.ci_low:.4g} to" in printed
     when = a.regr.changepoint().when.dt.strftime("%Y-%m-%d").item()
     assert f"when {when}, p = " in run("changepoint", *words).stdout
+
+
+@pytest.mark.parametrize(
+    ("flags", "readings"), [("", 4), ("--aggregate year", 1), ("--chunks lat=-1,lon=-1", 1)]
+)
+def test_how_often_a_fine_grid_is_decompressed(flags, readings, tmp_path, monkeypatch):
+    data, fetched, fetch = record(years=8).fillna(290), [], hdf5._Chunked.fetch
+    data.to_netcdf(tmp_path / "in.nc", encoding={"tas": {"zlib": True, "chunksizes": (1, 4, 6)}})
+    monkeypatch.setattr(hdf5, "SMALLEST_CHUNK", 0)
+    monkeypatch.setattr(hdf5._Chunked, "fetch", lambda *a: fetched.append(a) or fetch(*a))
+    monkeypatch.setattr(job, "Request", partial(job.Request, most_cells=6))
+    words = [tmp_path / "in.nc", "--no-seasonal", "--errors", "iid", *flags.split()]
+    saved = result_of("trend", *words, folder=tmp_path)
+    y = data.regr.aggregate("year") if "year" in flags else data
+    assert_holds(saved, y.regr.trend(seasonal=False, errors="iid"), rtol=1e-6)
+    assert len(fetched) == readings * 96

@@ -1,6 +1,7 @@
 """Puts an archive's grid, times and lazy fields together."""
 
 import contextlib
+import math
 import os
 import re
 from collections.abc import Mapping, Sequence
@@ -41,6 +42,8 @@ class Archive:
     files: Mapping[str, int]
     #: For each field, the steps that a file holds, for each member if there are several.
     held: Mapping[str, Mapping[Any, Array]]
+    #: The most cells in a chunk on disk.
+    stored_cells: int
 
     @property
     def time(self) -> TimeAxis:
@@ -79,7 +82,14 @@ def read_archive(locations: Sequence[Location], request: Request) -> Archive:
         held[name] = {member: own.file >= 0 for member, own in steps.items()}
         files[name] = sum(len(own.fields) for own in steps.values() if own.file.max() >= 0)
         arrays = [
-            lazy_field(f"read-{name}-{tokenize(token, member)}", own, dim, kept, request.chunks)
+            lazy_field(
+                f"read-{name}-{tokenize(token, member)}",
+                own,
+                dim,
+                kept,
+                request.chunks,
+                request.most_cells,
+            )
             for member, own in steps.items()
         ]
         dims, array = examples[name].dims, arrays[0]
@@ -90,7 +100,8 @@ def read_archive(locations: Sequence[Location], request: Request) -> Archive:
         fields[name] = _masked(field, region.inside(data))
     data = region.unwrapped(data.assign(fields)).isel(dict.fromkeys(dropped, 0))
     data.attrs = _provenance(timeline.parts) | survey.attrs
-    return Archive(without_dangling(data, lost_time_bounds(data)), dim, files, held)
+    cells = max(math.prod(f.chunks) // f.chunks[f.dims.index(dim)] for f in examples.values())
+    return Archive(without_dangling(data, lost_time_bounds(data)), dim, files, held, cells)
 
 
 def _timeline(parts: Sequence[Part], frame: frames.Frame, request: Request) -> Timeline:

@@ -24,7 +24,7 @@ Chunks = Mapping[str, int] | Literal["series"] | None
 CHUNK_BYTES = 2**26
 #: The summaries of all of a chunk's cells are held at once. These are the cells to aim for, and
 #: the most before chunks on disk are cut, which decompresses each once for every part.
-_CELLS, _MOST_CELLS = 2**16, 10**5
+_CELLS, MOST_CELLS = 2**16, 10**5
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,7 @@ class _Chunk:
 
 
 def lazy_field(
-    name: str, steps: Steps, time: str, kept: Mapping[str, Array], chunks: Chunks
+    name: str, steps: Steps, time: str, kept: Mapping[str, Array], chunks: Chunks, most_cells: int
 ) -> da.Array:
     """`kept` holds the positions to read along some dimensions. `name` must be unique."""
     first = steps.fields[0]
@@ -79,7 +79,7 @@ def lazy_field(
         dim: kept.get(dim, np.arange(n)) for dim, n in zip(first.dims, first.shape, strict=True)
     }
     del rows[time]
-    widths = _widths(rows, stored, stored[time], len(steps.row), dtype.itemsize, chunks)
+    widths = _widths(rows, stored, stored[time], len(steps.row), dtype.itemsize, chunks, most_cells)
     cuts = [_cut(rows[dim], widths[dim], stored[dim]) for dim in rows]
     length = CHUNK_BYTES // (dtype.itemsize * math.prod(max(map(len, cut)) for cut in cuts))
     if isinstance(chunks, Mapping) and time in chunks:
@@ -114,6 +114,7 @@ def _widths(
     steps: int,
     itemsize: int,
     chunks: Chunks,
+    most_cells: int,
 ) -> dict[str, int]:
     """A chunk's size along each dimension but time."""
     shape, units = [len(kept) for kept in rows.values()], [stored[dim] for dim in rows]
@@ -125,7 +126,7 @@ def _widths(
             widths = grown([1] * len(shape), shape, widest)
     else:
         widths = grown(units, shape, min(_CELLS, CHUNK_BYTES // (itemsize * stored_steps)))
-        widths = grown([1] * len(shape), widths, _MOST_CELLS)
+        widths = grown([1] * len(shape), widths, most_cells)
     asked = chunks if isinstance(chunks, Mapping) else {}
     return {
         dim: _size(asked.get(dim, width), len(rows[dim]))

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from xregr.inputs.options import is_integer, require_choice
+from xregr.io.archives.chunks import MOST_CELLS
 from xregr.io.archives.selection import Box
 
 
@@ -21,6 +22,8 @@ class Request:
     missing: float | Sequence[float] | None = None
     #: Pass over the options that these files have no use for, as a predictor's may not.
     lenient: bool = False
+    #: In a chunk, for a caller that keeps less of each cell than the verbs do.
+    most_cells: int = MOST_CELLS
 
     def __post_init__(self) -> None:
         require_choice("duplicates", self.duplicates, ("error", "first", "last"))
