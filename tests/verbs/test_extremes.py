@@ -1,3 +1,6 @@
+import tracemalloc
+
+import dask
 import matplotlib
 import matplotlib.pyplot as plt
 import numpy as np
@@ -7,7 +10,7 @@ from scipy import optimize, special
 from scipy.stats import genextreme
 from statsmodels.tools.numdiff import approx_hess
 
-from tests.support import assert_same, each_cell, field, no_computing, red_noise
+from tests.support import assert_same, counting_reads, each_cell, field, no_computing, red_noise
 
 
 def maxima(years, cells, shape, phi=0.0):
@@ -44,7 +47,7 @@ def test_a_covariate_gives_an_optimisers_maximum_and_curvature(scale, weighted):
     own = [cell.location - 300, np.log(cell.scale), cell["shape"], cell.slope]
     errors = [cell.location_stderr, cell.scale_stderr / cell.scale, cell.shape_stderr, cell.stderr]
     if scale:
-        own, errors = [*own, cell.log_scale_slope], [*errors, cell.log_scale_stderr]
+        own, errors = [*own, cell.log_scale_slope], [*errors, cell.log_scale_slope_stderr]
     np.testing.assert_allclose(own, best, atol=1e-5)
     variances = np.diag(np.linalg.inv(approx_hess(best, cost))) * (w @ w) / (len(y) - len(best))
     np.testing.assert_allclose(errors, np.sqrt(variances), 1e-3)
@@ -96,7 +99,7 @@ def test_cells_that_cannot_be_fitted_are_nan():
 
 @pytest.mark.parametrize("unit", [1e-8, 1e8])
 def test_units_change_no_test(unit):
-    names = ["pvalue", "shape", "log_scale_pvalue", "dof", "n_eff"]
+    names = ["pvalue", "shape", "log_scale_slope_pvalue", "dof", "n_eff"]
     assert_same(*((k * Y).regr.gev(k * X, scale=True)[names] for k in (unit, 1)), 1e-6)
 
 
@@ -119,7 +122,7 @@ def test_false_alarms(phi, shape):
     y = maxima(100, 1500, shape, phi)
     for x in (None, red_noise(100, 1500, phi, 1)):
         both = y.regr.gev(x, scale=True)
-        for pvalue in (y.regr.gev(x).pvalue, both.pvalue, both.log_scale_pvalue):
+        for pvalue in (y.regr.gev(x).pvalue, both.pvalue, both.log_scale_slope_pvalue):
             assert 0.01 <= (pvalue < 0.05).mean() <= 0.075
 
 
@@ -127,7 +130,7 @@ def test_a_pulse_says_little_of_the_scale():
     y = maxima(200, 1000, -0.2)
     fit = y.regr.gev(1.0 * (abs(y.time - 1950) < 2), scale=True)
     assert (fit.pvalue < 0.05).mean() <= 0.075
-    assert (fit.log_scale_pvalue < 0.05).mean() <= 0.075
+    assert (fit.log_scale_slope_pvalue < 0.05).mean() <= 0.075
 
 
 @pytest.mark.parametrize("x", [X, False])
@@ -140,15 +143,47 @@ def test_chunks_and_datasets(x):
     assert_same(levels.tas_ci_high, expected.ci_high, 1e-7)
 
 
-@pytest.mark.parametrize(
+iterating = pytest.mark.parametrize(
     "call",
     [
-        lambda y: y.regr.gev(scale=True),
-        lambda y: np.exp(y).regr.poisson(),
-        lambda y: y.regr.trend(method="quantile", q=0.8),
-        lambda y: y.regr.trend(method="quantile", q=[0.2, 0.8]),
+        lambda y, **o: y.regr.gev(scale=True, **o),
+        lambda y, **o: np.exp(y).regr.poisson(**o),
+        lambda y, **o: y.regr.trend(method="quantile", q=0.8, **o),
+        lambda y, **o: y.regr.trend(method="quantile", q=[0.2, 0.8], **o),
     ],
 )
+
+
+@iterating
+def test_a_group_equals_its_samples_alone(call):
+    y = maxima(120, 3, 0)
+    late = (y.time >= 1960).rename("late")
+    names = ["slope", "stderr", "pvalue", "n"]
+    grouped = call(y, by=late).sel(late=True, drop=True)
+    assert_same(*(fit[names].drop_vars("origin") for fit in (grouped, call(y[60:]))), 1e-6)
+
+
+@iterating
+def test_each_chunk_is_read_once(call):
+    lazy, reads = counting_reads(Y - 300, {"time": 20})
+    assert_same(call(lazy).slope, call(Y - 300).slope, 1e-6)
+    assert len(reads) == 3
+
+
+@iterating
+def test_memory_does_not_grow_with_the_grid(call):
+    y, peaks = maxima(400, 5200, 0).astype("float32"), []
+    call(y[:, :2])
+    for data in (y, xr.concat([y] * 3, "cell")):
+        with dask.config.set(num_workers=1):
+            tracemalloc.start()
+            call(data)
+            peaks.append(tracemalloc.get_traced_memory()[1])
+            tracemalloc.stop()
+    assert peaks[1] < 1.5 * peaks[0] < 200e6
+
+
+@iterating
 def test_results_work_after_saving(call, tmp_path):
     fit = call(field(time=np.arange(1950, 2010)))
     fit.to_netcdf(tmp_path / "fit.nc")
@@ -163,6 +198,27 @@ def test_results_work_after_saving(call, tmp_path):
     matplotlib.use("Agg")
     saved.regr.plot.map()
     plt.close("all")
+
+
+def test_the_summary_has_each_parameter():
+    fit = Y[:, 0].regr.gev(X, scale=True)
+    table, names = fit.regr.summary(), ["slope", "location", "scale", "shape", "log_scale_slope"]
+    assert table["estimate"].to_dict() == {name: fit[name] for name in names}
+    assert table.loc["log_scale_slope", "pvalue"] == fit.log_scale_slope_pvalue
+
+
+@pytest.mark.parametrize(
+    ("call", "phrase"),
+    [
+        (lambda: Y.regr.gev(scale=True), "acted on the location and the log scale."),
+        (lambda: Y.regr.gev(False), "(Coles 2001). No seasonal cycle was fitted. Errors"),
+        (lambda: Y.regr.trend(method="quantile", q=[0.2, 0.8]), "quantile was 0.2 and 0.8."),
+        (lambda: Y.regr.trend(method="quantile", q=0.8), "0.8 quantile"),
+        (lambda: Y.regr.poisson(Y[0], "cell"), "independent samples, and allow for overdispersion"),
+    ],
+)
+def test_methods(call, phrase):
+    assert phrase in call().regr.methods()
 
 
 @pytest.mark.parametrize(

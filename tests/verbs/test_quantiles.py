@@ -77,6 +77,13 @@ def test_the_median_of_mostly_dry_days_has_no_trend():
     assert not fit.regr.significant().any()
 
 
+def test_rounding_averages_out_over_a_daily_cycle():
+    y = 3 * red_noise(8000, 4, 0.5).assign_coords(time=dates(8000, "D"))
+    y += 20 * np.sin(2 * np.pi * y.time.dt.dayofyear / 365.25)
+    rounded, exact = (own.regr.trend(method="quantile") for own in (np.round(y), y))
+    np.testing.assert_allclose(rounded.stderr, exact.stderr, 0.2)
+
+
 def test_errors_approach_those_of_theory():
     fit = red_noise(2000, 40, 0).regr.trend(method="quantile", errors="iid")
     assert fit.stderr.mean() == pytest.approx(np.sqrt(np.pi / 2 * 12 / 2000**3), 0.05)

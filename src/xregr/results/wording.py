@@ -33,6 +33,7 @@ _METHODS = {
 _ERRORS = {
     "auto (time": "allow for serial correlation, estimated from blocks of time",
     "auto (not": "are not available, since neighbouring points are not independent",
+    "auto (overdisp": "assume independent samples, and allow for overdispersion",
     "long-memory": "allow for long memory, averaged over power-law spectra (after Müller and "
     "Watson 2016)",
     "noise": "come from the same fit over segments of an unforced record",
@@ -53,8 +54,7 @@ _SENTENCES = {
     "detrended": "A polynomial of degree {} in time was removed.",
     "weighted_by": "Samples were weighted by {}.",
     "grouped_by": "Each {} was analysed separately.",
-    "q": "The quantile was {}.",
-    "varying": "What varied with the predictors was: {}.",
+    "varying": "The predictors acted on {}.",
     "error_ratio": "The ratio of y's error variance to x's was {}.",
     "kind": "The search was for a change in the {}, and the p-value allows for it.",
     "agreement_over": "Each {} was fitted on its own, and their results were then compared.",
@@ -159,6 +159,8 @@ def _details(result: xr.Dataset, attrs: Mapping[Any, Any]) -> Iterator[str]:
     if "window" in result.coords or "window_steps" in attrs:
         steps = _listed(result["window"] if "window" in result.coords else attrs["window_steps"])
         yield f"It was found in centred windows of {steps} steps."
+    if "quantile" in result.coords and "q" in attrs:
+        yield f"The quantile was {_listed(result['quantile'])}."
     if (cycle := attrs.get("seasonal_cycle")) == "none":
         yield "No seasonal cycle was fitted."
     elif cycle and "theil-sen" not in attrs.get("method", ""):

@@ -53,9 +53,9 @@ _MEANINGS = {
     "shape": Meaning("estimate", "shape of {y}, positive for a heavy tail"),
     "shape_stderr": Meaning("error", "standard error of the shape", tested=True),
     "log_scale_slope": Meaning("estimate", _OF_SCALE, "1/x"),
-    "log_scale_stderr": Meaning("error", f"standard error of the {_OF_SCALE}", "1/x", True),
-    "log_scale_pvalue": Meaning("pvalue", f"p-value of the {_OF_SCALE}", tested=True),
-    **interval_of("log_scale_", _OF_SCALE, "1/x"),
+    "log_scale_slope_stderr": Meaning("error", f"standard error of the {_OF_SCALE}", "1/x", True),
+    "log_scale_slope_pvalue": Meaning("pvalue", f"p-value of the {_OF_SCALE}", tested=True),
+    **interval_of("log_scale_slope_", _OF_SCALE, "1/x"),
     "parameters": Meaning("model", "location, log scale and shape at x_mean, and their slopes"),
     "parameter_cov": Meaning("model", "covariance of the parameters", tested=True),
     "parameter_dof": Meaning("model", "degrees of freedom of parameter_cov"),
@@ -132,9 +132,9 @@ def _job(scale: bool, plan: Plan) -> Job:
         "location": Meaning("measure", "location of {y}" + " at {zero}" * varies, "y"),
         "scale": Meaning("measure", "scale of {y}" + " at {zero}" * scale, "y"),
     }
-    varying = ("nothing", "location", "location and log scale")[varies + scale]
     subject = "trend of the location of {y}" if plan.clock else "slope of {y}'s location on {x}"
-    attrs = {"method": "gev", "varying": varying}
+    varying = {"varying": "the location" + " and the log scale" * scale} if varies else {}
+    attrs = {"method": "gev", **varying}
     return Job(statistic.reduction(), subject, "y/x", meanings, attrs)
 
 

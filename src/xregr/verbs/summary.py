@@ -114,15 +114,19 @@ def _coefficients(fit: xr.Dataset) -> pd.DataFrame:
     for where, own in _parts(fit, outer):
         for _, term in _parts(own, terms):
             rows[(*where, _name(term))] = _row(term, "slope", "") | {"units": _units(term)}
-        for (label,), change in _parts(own, ["break"]) if "break" in own.dims else ():
-            rows[(*where, f"change at {label}")] = _row(change, "change", "change_")
-        if StoredModel.of(fit).has_intercept:
-            rows[(*where, "intercept")] = _row(own, "intercept", "intercept_")
-        for name in map(str, own):  # Further parameters, such as a distribution's shape.
-            if f"{name}_stderr" in own and not own[name].ndim and role_of(own[name]) != "model":
-                rows.setdefault((*where, name), _row(own, name, f"{name}_"))
+        for name in _other_parameters(own):
+            for labels, part in _parts(own, own[name].dims):
+                joint = " at " if "break" in own[name].dims else " on "
+                rows[(*where, joint.join(map(str, (name, *labels))))] = _row(part, name, f"{name}_")
     index = pd.MultiIndex.from_tuples(list(rows), names=[*outer, "term"])
     return pd.DataFrame(list(rows.values()), index if outer else index.get_level_values(0))
+
+
+def _other_parameters(fit: xr.Dataset) -> list[str]:
+    """Besides the slopes: those with errors, such as a change or a shape, and the intercept."""
+    names = [str(name) for name in fit if f"{name}_stderr" in fit and name != "intercept"]
+    names += ["intercept"] * StoredModel.of(fit).has_intercept
+    return [name for name in names if role_of(fit[name]) != "model"]
 
 
 def _row(fit: xr.Dataset, estimate: str, prefix: str) -> dict[str, Any]:

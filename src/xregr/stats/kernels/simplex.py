@@ -135,11 +135,11 @@ def _descend(
 
 
 @kernel
-def fit_quantiles(
+def fit_quantile(
     y: Array, origins: Array, spreads: Array, weights: Array, columns: Array, places: Array,
-    size: int, centred: int, quantiles: Array, fits: Array, signs: Array, residuals: Array,
+    size: int, centred: int, q: float, fits: Array, signs: Array, residuals: Array,
 ) -> None:  # fmt: skip
-    """Fill in the (quantile, cell, sample) results, which stay NaN where the search fails.
+    """Fill in the (cell, sample) results, which stay NaN where the search fails.
 
     `columns` are (cell or 1, column, sample), and `places` says which of the `size` parameters
     each entry multiplies. The last few may be `centred`, and y measured from its `origins`. The
@@ -172,24 +172,23 @@ def fit_quantiles(
                 x[k, i], own[k, i] = (column[i] - centre) * gain * w[i], places[k, rows[i]]
         origin = origins[cell]
         left, slopes, line = np.empty(n), np.empty(n), np.empty(n)
-        for which in range(len(quantiles)):
-            for i in range(n):
-                left[i] = (values[i] - origin + _SHAKE * spreads[cell] * noise[0, i]) * w[i]
-            edges, basis = np.zeros((size, size)), np.full(size, _FREE)
-            for j in range(size):
-                edges[j, j] = 1.0
-            if not _descend(x, own, varies, quantiles[which], left, slopes, edges, basis):
-                continue
-            parameters = np.zeros(size)
-            for j in range(size):
-                if basis[j] >= 0:
-                    for k in range(size):
-                        parameters[k] += edges[j, k] * (values[basis[j]] - origin) * w[basis[j]]
-            _evaluate(x, own, varies, parameters, line)
-            for i in range(n):
-                fit, row = origin + line[i] / w[i], rows[i]
-                fits[which, cell, row], residuals[which, cell, row] = fit, values[i] - fit
-                signs[which, cell, row] = slopes[i] * (1 + _TIE_BREAK * noise[1, i])
-            for j in range(size):
-                if basis[j] >= 0:
-                    residuals[which, cell, rows[basis[j]]] = np.nan
+        for i in range(n):
+            left[i] = (values[i] - origin + _SHAKE * spreads[cell] * noise[0, i]) * w[i]
+        edges, basis = np.zeros((size, size)), np.full(size, _FREE)
+        for j in range(size):
+            edges[j, j] = 1.0
+        if not _descend(x, own, varies, q, left, slopes, edges, basis):
+            continue
+        parameters = np.zeros(size)
+        for j in range(size):
+            if basis[j] >= 0:
+                for k in range(size):
+                    parameters[k] += edges[j, k] * (values[basis[j]] - origin) * w[basis[j]]
+        _evaluate(x, own, varies, parameters, line)
+        for i in range(n):
+            fit, row = origin + line[i] / w[i], rows[i]
+            fits[cell, row], residuals[cell, row] = fit, values[i] - fit
+            signs[cell, row] = slopes[i] * (1 + _TIE_BREAK * noise[1, i])
+        for j in range(size):
+            if basis[j] >= 0:
+                residuals[cell, rows[basis[j]]] = np.nan

@@ -64,7 +64,7 @@ LOG = Link(
 
 @dataclass(frozen=True)
 class Overdispersed(Errors):
-    description = "auto (independent errors, allowing for overdispersion)"
+    description = "auto (overdispersed, independent samples)"
     classical = False
 
 
@@ -72,7 +72,7 @@ def generalised(regression: Regression, link: Link) -> Reduction:
     """The regression with its line as the link of y's mean."""
     unfit = linearised.OF_VARIANCE + (_NOT_WITH_CYCLE if regression.model.has_cycle else ())
     outputs = linearised.without(regression.reduction().outputs, unfit)
-    return linearised.iterated(regression.model, partial(_fit, regression, link), outputs, 2**19)
+    return linearised.iterated(regression.model, partial(_fit, regression, link), outputs, 2**20)
 
 
 def _fit(

@@ -1,4 +1,4 @@
-"""Generalised extreme value fits by maximum likelihood. docs/extremes.md has the formulas.
+"""Generalised extreme value fits by maximum likelihood. docs/methods.md has the formulas.
 
 The parameters are the location, log scale and shape at the predictors' means, then the location's
 slopes, and then any of the log scale.
@@ -21,7 +21,10 @@ PARAMETER, OTHER = "parameter", "other_parameter"
 _SAMPLES_EACH = 5
 #: The location and log scale of a Gumbel distribution with a mean of 0 and a variance of 1.
 _START = (-0.45, -0.25)
-SCALE_TEST = ("slope", "stderr", "pvalue", "ci_low", "ci_high")
+#: The names of a regression's outputs, where it is that of the log scale.
+_OF_SCALE = {"slope": "log_scale_slope"} | {
+    name: f"log_scale_slope_{name}" for name in ("stderr", "pvalue", "ci_low", "ci_high")
+}
 
 
 @dataclass(frozen=True)
@@ -44,7 +47,7 @@ class Gev:
         for name in ("location", "scale", "shape"):
             outputs |= {name: Output(), f"{name}_stderr": Output()}
         if self.scale:
-            outputs |= {f"log_scale_{name}": outputs[name] for name in SCALE_TEST}
+            outputs |= {own: outputs[name] for name, own in _OF_SCALE.items()}
         outputs |= {
             "n": COUNT,
             "parameters": Output({PARAMETER: self.size}),
@@ -96,12 +99,12 @@ class Gev:
 
         results = self._distribution(parameters, covariance, anchor)
         results["parameter_dof"] = 3 / (1 / dof[:3]).sum(axis=0)
-        for prefix, own, solution in zip(("", "log_scale_"), sloping, solutions, strict=False):
+        for own, solution in zip(sloping, solutions, strict=True):
             report = self.regression.report(
                 Estimate(solution, covariance[np.ix_(own, own)], dof[own])
             )
             report["n_eff"] = n / factor[own[1:]]
-            results |= {prefix + name: values for name, values in report.items()}
+            results |= {new: report[name] for name, new in _OF_SCALE.items()} if own[0] else report
         return results, ~np.isnan(parameters[0])
 
     def _distribution(

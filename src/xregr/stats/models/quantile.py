@@ -1,4 +1,4 @@
-"""Quantile regression. docs/extremes.md has the formulas."""
+"""Quantile regression. docs/methods.md has the formulas."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -27,7 +27,7 @@ def quantile(regression: Regression, quantiles: Array, axes: Mapping[str, int]) 
     outputs = linearised.without(regression.reduction().outputs, linearised.OF_VARIANCE)
     for name in outputs.keys() - {"n"}:
         outputs[name] = replace(outputs[name], axes={**axes, **outputs[name].axes})
-    size = 2**20 // (len(regression.model.regressors) + 3 * len(quantiles))
+    size = 2**21 // (len(regression.model.variables) + 2)
     return linearised.iterated(
         regression.model, partial(_fit, regression, quantiles), outputs, size
     )
@@ -36,30 +36,34 @@ def quantile(regression: Regression, quantiles: Array, axes: Mapping[str, int]) 
 def _fit(
     regression: Regression, quantiles: Array, tile: Tile, linear: Solution, cells: Array
 ) -> tuple[dict[str, Array], Array]:
-    from xregr.stats.kernels.simplex import fit_quantiles
+    from xregr.stats.kernels.simplex import fit_quantile
 
     model = regression.model
     weights = linearised.sample_weights(model, tile) * linear.valid[cells]
     y = np.where(weights > 0, tile.floats("y"), np.nan).T.copy()
-    found = np.full((3, len(quantiles), *y.shape), np.nan)
     median, spread, resolution = _sizes(y, linear.n[cells])
-    fit_quantiles(
-        y, median * model.intercept, spread, weights.T.copy(), *_design(model, tile),
-        parameters(model), len(model.regressors) * model.intercept, quantiles, *found,
+    search = partial(
+        fit_quantile, y, median * model.intercept, spread, weights.T.copy(), *_design(model, tile),
+        parameters(model), len(model.regressors) * model.intercept,
     )  # fmt: skip
     n, uneven, reports = linear.n[cells], linearised.unevenness(weights), []
     away = linearised.by_cell(tile, model.regressors) - linear.anchor.T[cells, :, None]
     informing = np.vstack([n, np.fmin(linearised.informing(away, weights), n)])
     fewest = np.maximum(_FEWEST_BEYOND, _FEWEST_EACH * (n - linear.dof[cells])) - 1e-9
-    for q, fit, signs, residuals in zip(quantiles, *found, strict=True):
+    for q in quantiles:
+        fit, signs, residuals = np.full((3, *y.shape), np.nan)
+        search(q, fit, signs, residuals)
         sparsity, spacings = _sparsity(residuals, q)
-        # A line through rounded values can tilt by one whole step, however many they are.
-        sparsity = np.fmax(sparsity, resolution * np.sqrt(n / (40 * q * (1 - q))))
+        # A line through rounded values can tilt by one whole step, however many they are,
+        # unless it crosses enough steps for the rounding to average out.
+        swing = _swing(model, tile, fit)
+        tilt = resolution * np.fmin(2 * resolution / swing, 1)
+        sparsity = np.fmax(sparsity, tilt * np.sqrt(n / (40 * q * (1 - q))))
         # No term correlates with the signs, so least squares on this gives the same line.
         working = fit + signs * (sparsity * np.sqrt(uneven))[:, None]
         estimate = swept(regression.errors.sweeps(model), tile.replacing({"y": working.T}))
         # A flat line, as through dry days, has a slope of exactly 0.
-        estimate.solution.slopes[:, np.fmax.reduce(fit, 1) == np.fmin.reduce(fit, 1)] = 0
+        estimate.solution.slopes[:, swing == 0] = 0
         beyond = informing * min(q, 1 - q)
         blank = np.where(beyond[0] > fewest, 0, np.nan)
         dof = 1 / (1 / estimate.dof + 0.5 / spacings + 1 / beyond**2) + blank
@@ -78,6 +82,13 @@ def _sizes(y: Array, n: Array) -> tuple[Array, Array, Array]:
     spread = np.where(ranges > 0, ranges, np.inf).min(axis=0)
     gap = np.where(gaps > 0, gaps, np.inf).min(axis=1, initial=np.inf)
     return low[0], np.nan_to_num(spread, posinf=1), np.nan_to_num(gap, posinf=0)
+
+
+def _swing(model: Model, tile: Tile, fit: Array) -> Array:
+    """The greatest range of the (cell, sample) fit among samples that share a level."""
+    groups = groups_of(tile)
+    parts = (fit[:, groups == group] for group in np.unique(groups)) if model.groups else [fit]
+    return np.fmax.reduce([np.fmax.reduce(own, 1) - np.fmin.reduce(own, 1) for own in parts])
 
 
 def _design(model: Model, tile: Tile) -> tuple[Array, Array]:
