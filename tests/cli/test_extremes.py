@@ -1,7 +1,8 @@
 import numpy as np
+import pandas as pd
 import pytest
 
-from tests.archives import assert_holds, result_of
+from tests.archives import assert_holds, result_of, run
 from tests.support import dates, field
 
 Y = np.exp(field(60, time=dates(60, "YS", "1950")) / 3)
@@ -38,3 +39,9 @@ def test_levels_and_periods_of_a_saved_fit(verb, flag, path, tmp_path):
         verb, fit, flag, "2,3", "--at", 2000, "--interval", "confidence", folder=tmp_path
     )
     assert_holds(saved, getattr(Y.regr.gev().regr, verb)([2, 3], 2000, interval="confidence"), 1e-6)
+
+
+@pytest.mark.parametrize(("command", "each"), [("gev", 1), ("trend --degree 2", 2)])
+def test_a_table_has_no_rows_for_a_covariance(command, each, path, tmp_path):
+    assert run(*command.split(), path, "-o", tmp_path / "out.csv").exit_code == 0
+    assert len(pd.read_csv(tmp_path / "out.csv")) == each * Y[0].size

@@ -8,6 +8,7 @@ from typing import Any
 import xarray as xr
 
 from xregr.inputs.datasets import helpers
+from xregr.results.stored import role_of
 
 #: What a spreadsheet holds below the header.
 MOST_ROWS = 2**20 - 1
@@ -37,7 +38,10 @@ def begin(result: xr.Dataset, path: Path) -> list[tuple[Any, Any]]:
 
 def _columns(result: xr.Dataset) -> xr.Dataset:
     described = helpers(result)
-    return result[[name for name in result.data_vars if name not in described]]
+    columns = result[[name for name in result.data_vars if name not in described]]
+    # A covariance matrix serves only `predict`, and would repeat each row.
+    shown = {dim for own in columns.values() if role_of(own) != "model" for dim in own.dims}
+    return columns.drop_dims(set(columns.dims) - shown)
 
 
 def _as_text(cell: Any) -> str:
