@@ -21,6 +21,7 @@ from xregr.inputs.options import (
     Table,
     Weights,
     Window,
+    is_integer,
 )
 from xregr.inputs.units import units_of
 from xregr.results.labelling import Job
@@ -120,7 +121,7 @@ def gev(
         return analyse(
             job, locals(), several=True, within=False, seasonal=False, discrete="a maximum"
         )
-    if scale or origin is not None or not np.array_equal(lag, 0):
+    if scale or origin is not None or not (is_integer(lag) and lag == 0):
         raise ValueError("scale, origin and lag need a covariate. Drop them, or drop x=False.")
     return analyse(job, locals(), x=None, trend=False, discrete="a maximum")
 

@@ -41,7 +41,7 @@ def _first_to_reach(times: Array, gains: Array, rows: Array, count: int, need: f
             kept += np.uint64(side * (time - pivot) > 0)
         if kept == 0:
             return row
-        count = np.int64(kept)
+        count = int(np.int64(kept))
 
 
 @inlined
