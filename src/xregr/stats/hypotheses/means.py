@@ -142,7 +142,7 @@ def _if_full(reduction: Reduction, tile: Tile, _: None) -> dict[str, Array]:
     full = (
         from_lanes(moments.summarise(tile, ["x0", "y"]).totals, tile.shape[1])[0] == tile.shape[0]
     )
-    counts = {name: results[name] for name, output in reduction.outputs.items() if output is COUNT}
+    counts = {name: results[name] for name, output in reduction.outputs.items() if output == COUNT}
     return _blanked(results, full) | counts
 
 
