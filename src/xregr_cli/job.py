@@ -13,11 +13,11 @@ import xarray as xr
 
 import xregr
 from xregr.engine import TooManyReadings
+from xregr.inputs.regions import Box
 from xregr.io import output as formats
 from xregr.io.archives.assembly import Archive
 from xregr.io.archives.paths import Location, expand
 from xregr.io.archives.request import Request
-from xregr.io.archives.selection import Box
 from xregr.io.failures import blaming
 from xregr.io.output import conventions, drafts
 from xregr.results.reading import by_response

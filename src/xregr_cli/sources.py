@@ -13,11 +13,11 @@ import xarray as xr
 
 import xregr
 from xregr.inputs.datasets import responses
+from xregr.inputs.regions import Box
 from xregr.io.archives.assembly import MEMBER, Archive, read_archive
 from xregr.io.archives.parts import PROVENANCE
 from xregr.io.archives.paths import Location, expand, format_of, is_url
 from xregr.io.archives.request import Request
-from xregr.io.archives.selection import Box
 from xregr.io.archives.survey import NoTime
 from xregr.io.failures import FileError, blaming
 from xregr.io.tables import open_index

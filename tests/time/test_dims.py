@@ -10,7 +10,8 @@ import xregr
 from tests.archives import result_of
 from tests.core_verbs import VERBS, variables
 from tests.support import dates, field, series
-from xregr.time.decoding import decode_time, time_variable
+from tests.time.support import decode_time
+from xregr.time.decoding import time_variable
 from xregr.time.dims import time_dim
 
 PLAIN = field(48)

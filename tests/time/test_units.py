@@ -9,7 +9,8 @@ from numpy.testing import assert_array_equal
 import xregr
 from tests.core_verbs import PAIRING, eager_and_chunked
 from tests.support import assert_same, dates, series
-from xregr.time.decoding import decode_time, time_variable
+from tests.time.support import decode_time
+from xregr.time.decoding import time_variable
 
 N = 36
 STEPS = np.arange(N)

@@ -1,11 +1,10 @@
-"""Gives a Dataset that was opened with ``decode_times=False`` its dates."""
+"""Finds and decodes the times of a Dataset that was opened with ``decode_times=False``."""
 
 from collections.abc import Hashable, Mapping
 from typing import Any
 
 import xarray as xr
 
-from xregr.time.bounds import bounds_name
 from xregr.time.dims import time_coordinate, time_dim, with_side_dates
 from xregr.time.units import TimeUnits
 
@@ -19,24 +18,6 @@ def time_variable(dataset: xr.Dataset) -> Hashable | None:
         n: ("step", v.values[None], v.attrs) for n, v in dataset.variables.items() if not v.ndim
     }
     return time_coordinate(xr.Dataset(coords=scalars), "step")
-
-
-def decode_time(
-    dataset: xr.Dataset, name: Hashable = None, use_cftime: bool | None = None
-) -> xr.Dataset:
-    """With its time variable, or the one named, and that one's bounds as dates.
-
-    Times that are not counted from a date, such as years, stay as they are.
-    """
-    dataset = with_side_dates(dataset)
-    name = time_variable(dataset) if name is None else name
-    if name is None:
-        return dataset
-    time = dataset.variables[name]
-    decoded = dataset.copy()
-    for own in {name, bounds_name(time), time.attrs.get("climatology")} & set(dataset.variables):
-        decoded[own] = decode_variable(dataset.variables[own], time.attrs, use_cftime)
-    return decoded.set_coords([name, *dataset.coords])
 
 
 def decode_variable(

@@ -69,9 +69,9 @@ def open_archive(
     100
     """
     # These import dask, which `import xregr` should not wait for.
+    from xregr.inputs.regions import Box
     from xregr.io.archives.assembly import read_archive
     from xregr.io.archives.request import Request
-    from xregr.io.archives.selection import Box
 
     names = [variables] if isinstance(variables, str | int) else list(variables or ())
     request = Request(

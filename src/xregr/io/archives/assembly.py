@@ -17,6 +17,7 @@ from dask.base import tokenize
 from xregr.design.reference import in_period
 from xregr.design.selections import GROUPING
 from xregr.inputs.dims import horizontal
+from xregr.inputs.regions import Box
 from xregr.io.archives import frames, selection
 from xregr.io.archives.chunks import lazy_field
 from xregr.io.archives.parts import PROVENANCE, Part
@@ -68,7 +69,7 @@ def read_archive(locations: Sequence[Location], request: Request) -> Archive:
     sizes = {d: n for f in examples.values() for d, n in zip(f.dims, f.shape, strict=True)}
     region = request.region
     if request.lenient and not _has_cells(grid):
-        region = selection.Box()
+        region = Box()
     kept, dropped = _kept(grid, sizes, dim, region, request)
     data = grid.isel(kept, missing_dims="ignore").merge(_times(timeline, kinds[0], attrs))
 
@@ -170,7 +171,7 @@ def _kept(
     grid: xr.Dataset,
     sizes: Mapping[str, int],
     time: str,
-    region: selection.Box,
+    region: Box,
     request: Request,
 ) -> tuple[dict[str, Array], list[str]]:
     """The positions to read along some dimensions, and the dimensions that one label removes."""

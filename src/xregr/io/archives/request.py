@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from xregr.inputs.options import is_integer, require_choice
+from xregr.inputs.regions import Box
 from xregr.io.archives.chunks import MOST_CELLS
-from xregr.io.archives.selection import Box
 
 
 @dataclass(frozen=True)
