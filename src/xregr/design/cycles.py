@@ -82,4 +82,4 @@ def _times_of_day(time: TimeAxis) -> tuple[int, Array | None]:
     count = min(round(DAY / step_length(time)), _MOST_TIMES_OF_DAY)
     if DAY % time.stride or not time.regular:
         count = max(count, 24)
-    return count, (time.ticks % DAY * count // DAY).astype(np.int8)
+    return count, ((time.ticks - time.ticks // DAY * DAY) * count // DAY).astype(np.int8)

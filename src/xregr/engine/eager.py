@@ -36,16 +36,19 @@ def run(statistic: Statistic, slab: Slab, threads: int = 1) -> dict[str, Array]:
     results = steps.allocate(statistic, slab)
     regions = steps.tiling(statistic, slab.cell_shape, math.prod(slab.sample_shape), threads)
     complete = partial(steps.complete, statistic, slab, results)
-    if threads == 1 or len(regions) == 1:
+    if threads == 1:
         list(map(complete, regions))
     else:
         pool = ThreadPoolExecutor(threads)
         try:
-            list(pool.map(complete, regions))
+            if len(regions) == 1:
+                complete(regions[0], pool.map)  # The threads share its samples.
+            else:
+                list(pool.map(complete, regions))
         finally:
             pool.shutdown(cancel_futures=True)
 
-    for name, result in results.items():
+    for name, result in results.items() if order != sorted(order) else ():
         own = len(statistic.outputs[name].axes)
         results[name] = np.moveaxis(result, range(own, own + cell_axes), [own + a for a in order])
     return results

@@ -1,5 +1,6 @@
 """The steps of a statistic on one slab in memory, for both the eager and the lazy engine."""
 
+import itertools
 import math
 from collections.abc import Sequence
 from typing import Any
@@ -16,6 +17,10 @@ quietly = np.errstate(all="ignore")
 _TILE_SUMMARY = 2**23
 #: Series of fewer samples than this are short.
 _SHORT = 512
+
+# Until it has freed a block this large, glibc hands each tile's memory back to the system, and the
+# next tile waits for new pages.
+np.empty(2**25 - 2**16, np.uint8)
 
 
 def tiling(
@@ -39,17 +44,17 @@ def tiling(
     return regions
 
 
-@quietly
-def summarise(sweep: Sweep, slab: Slab, cells: Region, state: Any, whole: bool = False) -> Any:
+def summarise(
+    sweep: Sweep, slab: Slab, cells: Region, state: Any, whole: bool = False, mapper: Any = map
+) -> Any:
     if sweep.skips(state):
         return None
     size = None if sweep.merge is None else sweep.tile_size
-    summaries: list[Any] = []
-    for _, tile in slab.tiles(cells, size, (sweep.halo, 0), whole):
-        summaries.append(sweep.summarise(tile, state))
-        if len(summaries) == 8:
-            summaries = [merge(sweep, summaries)]
-    return merge(sweep, summaries)
+    tiles = (tile for _, tile in slab.tiles(cells, size, (sweep.halo, 0), whole))
+    one, summaries = quietly(lambda tile: sweep.summarise(tile, state)), list[Any]()
+    while more := list(mapper(one, itertools.islice(tiles, 8))):
+        summaries = [merge(sweep, summaries + more)]
+    return summaries[0]
 
 
 @quietly
@@ -111,11 +116,13 @@ def write(
                 target[...] = flat[name].reshape(target.shape)
 
 
-def complete(statistic: Statistic, slab: Slab, results: dict[str, Array], cells: Region) -> None:
+def complete(
+    statistic: Statistic, slab: Slab, results: dict[str, Array], cells: Region, mapper: Any = map
+) -> None:
     """Every step for some cells, while their samples are in the processor's cache."""
     state = None
     for sweep in statistic.sweeps:
-        state = finish(sweep, summarise(sweep, slab, cells, state, whole=True), state)
+        state = finish(sweep, summarise(sweep, slab, cells, state, True, mapper), state)
     if isinstance(statistic, Reduction):
         report(statistic, cells, state, results)
     else:

@@ -177,4 +177,6 @@ def _coordinates(
     dims = {dim for variable in results.values() for dim in variable.dims}
     gone = [n for n, c in coords.variables.items() if n in taken or not dims.issuperset(c.dims)]
     kept = (coords.drop_vars(gone) if gone else coords).coords
+    if own and all(isinstance(value, xr.Variable) and not value.ndim for value in own.values()):
+        return xr.Coordinates({**kept.variables, **own}, kept.xindexes)  # Spares an alignment.
     return kept.assign(own) if own else kept

@@ -65,7 +65,8 @@ def stride_of(ticks: Array, period: str) -> Any:
     if ticks.dtype.kind == "f":
         gaps = np.diff(np.unique(ticks))
         return float(np.median(gaps[gaps < 1.5 * gaps.min()])) if len(gaps) else 1
-    stride = 1 if (gaps == 1).any() else max(int(np.gcd.reduce(gaps)), 1)
+    # Only gaps that differ from the first add anything to a slow reduction.
+    stride = max(int(np.gcd.reduce(np.append(gaps[:1], gaps[gaps != gaps[:1]]))), 1)
     if period in ("instant", "number") or (period == "month" and stride % 3 == 0):
         return stride
     return stride if len(ticks) > 4 else 1

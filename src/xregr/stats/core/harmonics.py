@@ -1,7 +1,5 @@
 """The seasonal cycle of daily and finer data."""
 
-from itertools import accumulate
-
 import numpy as np
 
 from xregr.stats.core.statistic import Array
@@ -17,7 +15,7 @@ def harmonics(years: Array, count: int) -> tuple[Array, Array]:
     Over one season the plain waves are nearly collinear, so they are made orthogonal there. Also
     gives their values at some times through that part of the year.
     """
-    phase = years % 1
+    phase = years - np.floor(years)
     waves, days = _waves(phase, count), (phase * 365).astype(np.intp)
     covered = np.flatnonzero(np.bincount(days))
     if np.diff(covered, append=covered[0] + 365).max() <= _LONGEST_HOLE:
@@ -30,5 +28,8 @@ def harmonics(years: Array, count: int) -> tuple[Array, Array]:
 
 
 def _waves(phase: Array, count: int) -> Array:
-    powers = accumulate([np.exp(2j * np.pi * phase)] * count, np.multiply)
-    return np.array([part for power in powers for part in (power.real, power.imag)])
+    from xregr.stats.kernels.waves import fill_waves
+
+    waves = np.empty((2 * count, len(phase)))
+    fill_waves(phase, waves)
+    return waves

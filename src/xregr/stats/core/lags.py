@@ -51,7 +51,7 @@ def _batch(model: Model, columns: Array, tile: Tile) -> Moments:
         replace(tile, arrays={**tile.arrays, **lagged}), names, model.slots(tile), apart=len(lagged)
     )
     own = [[names.index(lag if name == x else name) for name in model.variables] for lag in lagged]
-    parts = [_side_by_side([joint.select(variables) for variables in own])]
+    parts = [joint.select(np.array(own))]
 
     # The joint sums leave out the rows that only some lags have, as at the ends of x.
     missing = np.isnan(columns)

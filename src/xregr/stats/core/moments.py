@@ -42,13 +42,23 @@ class Moments:
     #: Values for each cell that are just passed along.
     constants: Mapping[str, Array] = field(default_factory=dict)
 
-    def select(self, variables: Sequence[int]) -> "Moments":
-        """Of some variables only, over the same samples."""
-        rows = np.array([0, *(v + 1 for v in variables)])
-        lower = np.tril_indices(len(rows))
-        chosen = entry_table(self.centre.shape[1] + 1)[rows[lower[0]], rows[lower[1]]]
-        sums, centre = self.sums.take(chosen, axis=2), self.centre.take(variables, axis=1)
-        return replace(self, sums=sums, centre=centre, precision=self.precision[list(variables)])
+    def select(self, sets: Array) -> "Moments":
+        """Of each (set, variable) row of variables, over the same samples, as further cells."""
+        rows = np.pad(sets + 1, [(0, 0), (1, 0)])
+        lower = np.tril_indices(rows.shape[1])
+        chosen = entry_table(self.centre.shape[1] + 1)[rows[:, lower[0]], rows[:, lower[1]]]
+        shape = (len(sets), *self.sums.shape[:2], chosen.shape[1], LANES)
+        sums = empty_lanes(shape)
+        for own, places in zip(sums, chosen, strict=True):
+            self.sums.take(places, axis=2, out=own, mode="clip")
+        return replace(
+            self,
+            cells=len(sets) * len(self.sums) * LANES,
+            sums=sums.reshape(-1, *shape[2:]),
+            centre=np.concatenate(self.centre[:, sets].swapaxes(0, 1)),
+            totals=np.tile(self.totals, (len(sets), 1, 1)),
+            precision=self.precision[sets[0]],
+        )
 
     @property
     def products(self) -> Array:

@@ -38,6 +38,7 @@ def summarise(model: Model, tile: Tile, layout: Layout) -> list[Moments]:
     if not (names := _names(model)) or names[0] not in tile.arrays:
         return []
     blocks = layout.codes(tile)
+    tile = replace(tile, arrays={n: a for n, a in tile.arrays.items() if n not in moments.CLOCKS})
     slots = blocks.astype(np.intp) * max(model.groups, 1) + groups_of(tile)
     return [
         moments.summarise(tile, [*names, "y"], blocks),

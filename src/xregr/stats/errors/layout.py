@@ -36,7 +36,7 @@ class Layout:
 
     def codes(self, tile: Tile) -> Array:
         blocks = (tile.column("calendar step") >> self.shift) - self.base
-        return (blocks % self.most).astype(np.min_scalar_type(-self.most))
+        return (blocks - blocks // self.most * self.most).astype(np.min_scalar_type(-self.most))
 
     def in_order(self, summary: Moments, groups: int = 1) -> Moments:
         """With each cell's blocks in time order, for slots ``block * groups + group``."""

@@ -11,7 +11,7 @@ from xregr.stats.core.moments import Moments
 from xregr.stats.core.statistic import Array
 
 #: About the most numbers in one batch of scores, which should stay in the processor's cache.
-BATCH = 2**17
+BATCH = 2**18
 
 
 @dataclass(frozen=True)
