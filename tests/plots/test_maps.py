@@ -41,9 +41,8 @@ def test_map_paints_the_slope_and_stipples_the_significant_cells(tas, index):
     passed = fit.regr.significant().to_series()
     dots = {(lat, lon) for lon, lat in drawing.artists["stipples"][0].get_offsets().tolist()}
     assert dots == set(passed.index[passed]) and len(dots) >= 8
-    assert captions(drawing) == [
-        "slope of tas on index (K hPa⁻¹)\ndots: significant at a false discovery rate of 0.05"
-    ]
+    assert drawing.axes[0].get_title().startswith("Slope of tas on index, ")
+    assert captions(drawing) == ["K hPa⁻¹\nDots: significant at a false discovery rate of 0.05"]
     assert drawing.axes[0].get_facecolor()[0] < 0.8
 
 
@@ -68,8 +67,8 @@ def test_lags_share_a_scale_and_predictors_have_their_own(tas, index):
     limits = [cells.get_clim() for cells in drawing.artists["field"]]
     assert limits[0] == limits[1] != limits[2] == limits[3]
     assert [caption.splitlines()[0] for caption in captions(drawing)] == [
-        "slope of tas on index (K hPa⁻¹)",
-        "slope of tas on wind (K (m s⁻¹)⁻¹)",
+        "Slope of tas on index (K hPa⁻¹)",
+        "Slope of tas on wind (K (m s⁻¹)⁻¹)",
     ]
 
 
@@ -184,9 +183,34 @@ def test_units_read_well(units, shown):
     assert text.readable_units(units) == shown
 
 
+@pytest.mark.parametrize(
+    ("name", "shown"),
+    [
+        ("Simulated near-surface air temperature", "simulated near-surface air temperature"),
+        ("Near-Surface Air Temperature", "near-surface air temperature"),
+        ("Monthly Mean SST", "monthly mean SST"),
+        ("North Sea temperature", "North Sea temperature"),
+        ("Niño 3.4 SST", "Niño 3.4 SST"),
+        ("Southern Oscillation Index", "Southern Oscillation Index"),
+    ],
+)
+def test_titles_are_sentences_that_keep_proper_names(tas, name, shown):
+    trend = tas.assign_attrs(long_name=name).regr.trend()
+    title = trend.regr.plot.map().axes[0].get_title().replace("\n", " ")
+    assert title.startswith(f"Trend of {shown}, ")
+
+
+def test_segments_and_months_are_named(tas):
+    broken = tas.assign_coords(time=1950 + np.arange(60)).regr.trend(breaks=[1970, 1990])
+    names = [ax.get_title("left") for ax in broken.regr.plot.map().axes]
+    assert names == ["before 1970", "1970 to 1990", "from 1990"]
+    assert tas.regr.trend(by="month").regr.plot.map().axes[1].get_title("left") == "February"
+
+
 def test_dollars_are_not_mathtext(tas):
     data = tas.assign_attrs(long_name=r"cost in $ \frac", units="$")
-    assert captions(data.regr.trend().regr.plot.map())[0].count(r"\$") == 2
+    drawing = data.regr.trend().regr.plot.map(hatch=tas[0] > 0, hatch_label="$ \\frac $")
+    assert (drawing.axes[0].get_title() + captions(drawing)[0]).count(r"\$") == 4
 
 
 @pytest.mark.parametrize(
@@ -198,6 +222,11 @@ def test_dollars_are_not_mathtext(tas):
         (lambda fit: fit.expand_dims(lag=40).regr.plot.map(), "40 maps"),
         (lambda fit: fit.regr.plot.lags(), "result with several"),
         (lambda fit: fit.regr.plot.map(vmin=1, vmax=0), "below vmax"),
+        (lambda fit: fit.regr.plot.map(levels=[1, 0]), "rising edges"),
+        (lambda fit: fit.regr.plot.map(levels=10**9), "up to 250"),
+        (lambda fit: fit.regr.plot.map(levels=[0, 1], vmax=2), "Drop vmin"),
+        (lambda fit: fit.regr.plot.map("n", hatch=True), "with p-values"),
+        (lambda fit: fit.regr.plot.map(hatch=fit.n.expand_dims(run=2) > 0), "along \\['run'"),
     ],
 )
 def test_refusals(tas, draw, message):

@@ -23,7 +23,7 @@ _HORIZONTAL = {
         {"degrees_east", "degree_east", "degrees_e", "degree_e", "degreese", "degreee"},
     ),
 }
-_PROJECTED = {
+PROJECTED = {
     "grid_latitude",
     "grid_longitude",
     "projection_x_coordinate",
@@ -62,7 +62,7 @@ def spatial_dims(data: Labelled) -> set[Hashable]:
     found.update(dim for dim in data.dims if _MESH.fullmatch(str(dim).lower()))
     for dim in coordinates.keys() & set(data.dims):
         attrs = coordinates[dim].attrs
-        if attrs.get("axis") in ("X", "Y") or attrs.get("standard_name") in _PROJECTED:
+        if attrs.get("axis") in ("X", "Y") or attrs.get("standard_name") in PROJECTED:
             found.add(dim)
     return found
 

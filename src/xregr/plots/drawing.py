@@ -67,6 +67,11 @@ def panels(
     return Drawing(figure, list(cells.flat[:count]))
 
 
+def inches(ax: Any) -> tuple[float, float]:
+    box = ax.get_position().transformed(ax.figure.transSubfigure)
+    return box.width / ax.figure.dpi, box.height / ax.figure.dpi
+
+
 def label_axes(ax: Any, x: str, y: str) -> None:
     ax.set(xlabel=x, ylabel=y)
     ax.spines[["top", "right"]].set_visible(False)

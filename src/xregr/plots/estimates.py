@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -14,13 +15,19 @@ from xregr.inputs.units import power, ratio, units_of
 from xregr.inputs.values import without_storage
 from xregr.plots import text
 from xregr.results.averaging import with_credible_tests
+from xregr.results.new_predictors import as_floats, on_labels_of
 from xregr.results.reading import by_response, dates_as_years
 from xregr.results.schema import ROLE, SEVERAL
 from xregr.results.stored import StoredModel, role_of
 from xregr.verbs.significance import significant
 
 #: What a result's p-value and interval are about: the first of these that it has.
-_TESTED = ("difference", "slope", "change", "rvalue", "x_intercept", "predicted", "statistic")
+_TESTED = (
+    "difference", "slope", "change", "rvalue", "x_intercept", "predicted", "return_level",
+    "return_period", "statistic",
+)  # fmt: skip
+#: Those that its p-value speaks for as well, unless each predictor has its own.
+_ALSO_TESTED = ("rvalue", "tau", "when", "best_lag")
 MOST_PANELS = 36
 
 
@@ -28,7 +35,7 @@ MOST_PANELS = 36
 class Panel:
     """Values in one unit, which can share a scale."""
 
-    #: ``value``, and where known ``ci_low ci_high significant``.
+    #: ``value``, and where known ``ci_low ci_high significant hatched``.
     data: xr.Dataset
     title: str
     units: str
@@ -38,6 +45,19 @@ class Panel:
         """Whether zero is the natural centre of the values."""
         values = self.data["value"]
         return values.attrs[ROLE] == "estimate" or bool((values < 0).any() and (values > 0).any())
+
+    @property
+    def boolean(self) -> bool:
+        return bool(self.data.attrs["boolean"])
+
+    @property
+    def heading(self) -> str:
+        """The title as a sentence, with the period if all of the values share one."""
+        attrs = self.data.attrs | self.data["value"].attrs
+        own_periods = {"window_steps", "segment", "lag", "searched"} & {*attrs, *self.data.coords}
+        if own_periods or "period" not in attrs:
+            return text.sentence(self.title)
+        return text.sentence(f"{self.title}, {text.period(attrs['period'])}")
 
     @property
     def level(self) -> float:
@@ -82,7 +102,12 @@ def results_in(result: Data, variable: Hashable) -> list[xr.Dataset]:
 
 
 def estimates(
-    result: Data, statistic: str | None, variable: Hashable, alpha: float | None, fdr: bool
+    result: Data,
+    statistic: str | None,
+    variable: Hashable,
+    alpha: float | None,
+    fdr: bool,
+    mask: xr.DataArray | None = None,
 ) -> list[Panel]:
     """One for each response, predictor and degree. Lazy results are computed together."""
     import dask
@@ -90,7 +115,7 @@ def estimates(
     results = results_in(result, variable)
     if statistic is not None:
         results = [own for own in results if statistic in own] or results
-    picked = dask.compute(*(_picked(own, statistic) for own in results))
+    picked = dask.compute(*(_picked(own, statistic, mask) for own in results))
     found: list[Panel] = []
     for data in picked:
         if "pvalue" in data and alpha is not None and data["pvalue"].notnull().any():
@@ -99,23 +124,27 @@ def estimates(
     return found
 
 
-def _picked(own: xr.Dataset, statistic: str | None) -> xr.Dataset:
-    tested = next((name for name in _TESTED if name in own), None)
-    tested = "mean" if "share_same_sign" in own else tested
+def _picked(own: xr.Dataset, statistic: str | None, mask: xr.DataArray | None) -> xr.Dataset:
+    others = [name for name, values in own.data_vars.items() if role_of(values) == "estimate"]
+    tested = next((name for name in (*_TESTED, *others) if name in own), None)
     values = dates_as_years(chosen(own.data_vars, statistic or tested, "statistic"))
     item = Input.of(values.name, values, "The result")
     if not values.size:
         raise ValueError(f"The result is empty: {dict(values.sizes)}. Check the selection.")
     own = with_credible_tests(own)
     companions = ["pvalue", "ci_low", "ci_high"] if values.name == tested else []
-    if values.name in ("rvalue", "tau") and not companions and "predictor" not in own.dims:
+    if values.name in _ALSO_TESTED and not companions and "predictor" not in own.dims:
         companions = ["pvalue"]
     kept = {name: own[name] for name in companions if name in own and own[name].dims == values.dims}
-    if values.name == "change" and "change_pvalue" in own:
-        kept = {"pvalue": own["change_pvalue"]}
+    if (
+        test := f"{str(values.name).removesuffix('_slope')}_pvalue"
+    ) in own and values.name in others:
+        kept = {"pvalue": own[test]}
+    if mask is not None:
+        kept["hatched"] = _on_cells(mask, values)
     value = values.copy(data=item.masked().astype(float).data)
     value.attrs = without_storage(item.attrs) | {
-        "long_name": text.title_of(values),
+        "long_name": text.running(text.title_of(values)),
         ROLE: role_of(values),
     }
     response_units = units_of(own["intercept"].attrs) if "intercept" in own else None
@@ -123,8 +152,28 @@ def _picked(own: xr.Dataset, statistic: str | None) -> xr.Dataset:
     raw = per_term and "slope" in own and not StoredModel.of(own).standardized
     if raw and StoredModel.of(own).relative:
         response_units = "%"
-    attrs = own.attrs | {"response_units": response_units if raw else None}
-    return xr.Dataset({"value": value, **kept}, attrs=attrs)
+    attrs = {"response_units": response_units if raw else None, "boolean": values.dtype == bool}
+    data = xr.Dataset({"value": value, **kept}, attrs=own.attrs | attrs)
+    if "segment" in data.dims and own.sizes.get("break") == data.sizes["segment"] - 1:
+        data = data.assign_coords(segment=segment_names(own))
+    return data
+
+
+def break_names(result: xr.Dataset) -> list[str]:
+    return [text.coordinate_value(None, at) for at in result["break"].values]
+
+
+def segment_names(result: xr.Dataset) -> list[str]:
+    at = break_names(result)
+    return [f"before {at[0]}", *(f"{a} to {b}" for a, b in pairwise(at)), f"from {at[-1]}"]
+
+
+def _on_cells(mask: xr.DataArray, values: xr.DataArray) -> xr.DataArray:
+    """False where the mask does not reach."""
+    if extra := [dim for dim in mask.dims if dim not in values.dims]:
+        raise ValueError(f"hatch varies along {extra}, and the map does not. Select along them.")
+    paired = on_labels_of(values, as_floats(mask)).variable == 1
+    return xr.DataArray(paired.set_dims(dict(values.sizes)))
 
 
 def _by_unit(data: xr.Dataset) -> Iterator[Panel]:

@@ -123,9 +123,8 @@ def best_lag(result: Data) -> Table:
                 picked = _after_search(own, name, chosen) if searched else _picked(values, chosen)
                 picked = picked.where(found) if picked.dtype.kind == "f" else picked
                 best[name] = picked.assign_attrs(values.attrs)
-        lag = described(
-            _picked(own["lag"], chosen).where(found), "steps by which x best leads y", "1"
-        )
+        title = f"lag in steps of the strongest {estimate.attrs.get('long_name', estimate.name)}"
+        lag = described(_picked(own["lag"], chosen).where(found), title, "1")
         best["best_lag"] = lag.assign_attrs(searched=own["lag"].values)
         return mark(best)
 
