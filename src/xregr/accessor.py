@@ -53,5 +53,5 @@ class Regr(
 
     @property
     def plot(self) -> Plots:
-        """Figures: ``map lags`` of a result, ``scatter trend diagnostics distribution`` of data."""
+        """Figures, such as ``map`` of a result and ``trend`` of a series."""
         return Plots(self._data)

@@ -65,12 +65,27 @@ def test_the_best_lag_has_a_colour_for_each_lag_searched_and_the_searchs_test():
     assert len(drawing.artists["stipples"][0].get_offsets()) == 9
 
 
+def test_return_periods_get_a_log_scale_and_infinite_ones_its_end(trend):
+    periods = trend.r2.copy(data=np.append(np.geomspace(1, 1e6, 99), np.inf).reshape(10, 10))
+    painted = cells(periods)
+    assert painted.norm(1e3) == pytest.approx(0.5, abs=0.02)
+    assert tuple(painted.to_rgba(painted.get_array())[-1, -1]) == tuple(painted.cmap.get_over())
+
+
+def test_dates_are_mapped_as_years():
+    data = field(shape=(2, 2), gaps=0)
+    data[24:, 0], data[48:, 1] = data[24:, 0] + 20, data[48:, 1] + 20
+    found = data.regr.changepoint(seasonal=False)
+    np.testing.assert_allclose(cells(found, "when").get_array(), found.when.dt.year, atol=0.05)
+    assert (found.when.dt.year.diff("lat") == 2).all()
+
+
 def test_every_variable_of_a_result_can_be_mapped(trend):
     for name, values in trend.data_vars.items():
         np.testing.assert_allclose(cells(trend, name).get_array(), values)
         plt.close("all")
 
 
-def test_an_agreement_is_mapped_by_its_mean(trend):
+def test_an_agreement_is_mapped_by_its_mean():
     agreed = field(shape=(4, 4)).expand_dims(run=3).regr.trend().regr.agreement("run")
     np.testing.assert_array_equal(cells(agreed).get_array(), agreed["mean"])

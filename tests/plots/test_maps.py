@@ -174,6 +174,8 @@ def test_lags_marks_the_peak_and_the_significant_lags(index):
         ("degC (100 year)-1", "°C century⁻¹"),
         ("W m-2 K-1", "W m⁻² K⁻¹"),
         ("K2", "K²"),
+        ("mm ((10 year)2)-1", "mm decade⁻²"),
+        ("kg (CO2)-1", "kg (CO2)⁻¹"),
         ("kg CO2 m^2", "kg CO2 m²"),
         ("1e-3", "1e-3"),
         ("1", ""),

@@ -38,7 +38,7 @@ def test_scatter_agrees_with_statsmodels(pair):
     flagged = oracle.get_influence().cooks_distance[0] > 4 / 72
     np.testing.assert_allclose(points(drawing, "outliers")[0], x[flagged])
     assert (drawing.axes[1].get_xlabel(), drawing.axes[0].get_ylabel()) == ("x (K)", "y (mm)")
-    assert f"slope {oracle.params[1]:.3g} mm K⁻¹" in drawing.axes[0].get_title("left")
+    assert f"Slope {oracle.params[1]:.3g} mm K⁻¹" in drawing.axes[0].get_title("left")
 
 
 def test_in_standard_units_the_slope_is_r(pair):

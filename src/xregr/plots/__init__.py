@@ -6,7 +6,17 @@ from typing import Any, Concatenate, ParamSpec
 
 from xregr.inputs.options import Data
 from xregr.inputs.quantities import on_plain_coordinates
-from xregr.plots import checks, curves, distributions, fits, maps
+from xregr.plots import (
+    checks,
+    contributions,
+    curves,
+    distributions,
+    extremes,
+    fits,
+    maps,
+    trends,
+    triangles,
+)
 from xregr.plots.drawing import Drawing
 
 __all__ = ["Drawing", "Plots"]
@@ -33,6 +43,9 @@ class Plots:
     map = _method(maps.map)
     lags = _method(curves.lags)
     scatter = _method(fits.scatter)
-    trend = _method(fits.trend)
+    trend = _method(trends.trend)
+    triangle = _method(triangles.triangle)
+    contributions = _method(contributions.contributions)
+    return_levels = _method(extremes.return_levels)
     diagnostics = _method(checks.diagnostics)
     distribution = _method(distributions.distribution)

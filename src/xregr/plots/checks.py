@@ -69,7 +69,7 @@ def diagnostics(
     )
     rows, note = worst(distance, outlier)
     units = units_of(samples.y.attrs)
-    fitted = text.caption(f"fitted {text.title_of(samples.y)}", units, 44)
+    fitted = text.caption(text.running(f"fitted {text.title_of(samples.y)}"), units, 44)
     raw = left, text.caption("residual", units)
     scaled = studentized, "studentized residual"
     views = [

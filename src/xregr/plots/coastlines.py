@@ -14,7 +14,7 @@ SCALES = COARSE, FINE = "110m", "50m"
 STEPS_A_DEGREE = 100
 #: With more degrees than this to the inch, the fine lines would clot.
 _MOST_FOR_FINE = 20
-_STYLE = {"edgecolor": "0.12", "facecolor": "none", "linewidth": 0.55, "zorder": 1.8}
+_STYLE = {"edgecolor": "black", "facecolor": "none", "linewidth": 0.6, "zorder": 1.8}
 
 
 @cache
@@ -31,7 +31,7 @@ def draw_coastlines(ax: Any, degrees_an_inch: float, crs: Any = None) -> Any:
     from matplotlib.patheffects import withStroke
 
     # A pale edge shows them on dark cells too.
-    style = {**_STYLE, "path_effects": [withStroke(linewidth=1.3, foreground="white", alpha=0.4)]}
+    style = {**_STYLE, "path_effects": [withStroke(linewidth=1.5, foreground="white", alpha=0.28)]}
     every = lines(COARSE if degrees_an_inch > _MOST_FOR_FINE else FINE)
     if crs is not None:
         from cartopy.feature import ShapelyFeature

@@ -18,6 +18,8 @@ _COVERED = 0.98
 _P_LEVELS = (0, 0.001, 0.01, 0.05, 0.1, 1)
 _MOST_CLASSES = 25
 _MOST_LEVELS = 250
+#: Positive values that differ by more than this factor, as return periods do, get a log scale.
+_WIDEST_LINEAR = 1000
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,11 @@ class Scale:
     extend: str
     #: Where the bar is marked, and with what. Empty leaves it to matplotlib.
     ticks: dict[float, str]
+
+    def finite(self, values: Array) -> Array:
+        """An infinite value lies beyond the scale, but matplotlib would take it for missing."""
+        low, high = self.norm.vmin, self.norm.vmax
+        return np.nan_to_num(values, nan=np.nan, neginf=2 * low - high, posinf=2 * high - low)
 
 
 @dataclass(frozen=True)
@@ -57,11 +64,11 @@ class Colours:
     def scale(self, estimate: Panel) -> Scale:
         from matplotlib import colors
 
-        values = estimate.data["value"].values
-        values = values[np.isfinite(values)] if np.isfinite(values).any() else np.zeros(1)
+        every = estimate.data["value"].values
+        values = every[np.isfinite(every)] if np.isfinite(every).any() else np.zeros(1)
         edges, ticks = self._steps(estimate, values)
         low, high = self._ends(estimate, values) if edges is None else edges[[0, -1]]
-        under, over = int(values.min() < low), int(values.max() > high)
+        under, over = int((every < low).any()), int((every > high).any())
         extend = ["neither", "min", "max", "both"][under + 2 * over]
         cmap, centred = self._palette(estimate)
         if edges is not None:
@@ -76,7 +83,8 @@ class Colours:
             # The few cells of the other sign get a tint of it.
             other = {"under": cmap(0.38)} if low == 0 else {"over": cmap(0.62)} if high == 0 else {}
             cmap = colors.ListedColormap(cmap(places)).with_extremes(**other)
-        return Scale(colors.Normalize(low, high), cmap, extend, ticks)
+        ranging = not estimate.signed and self.vmin is None and 0 < _WIDEST_LINEAR * low < high
+        return Scale((colors.LogNorm if ranging else colors.Normalize)(low, high), cmap, extend, {})
 
     def _palette(self, estimate: Panel) -> tuple[Any, bool]:
         """The colour map, and whether its middle is to stay at zero."""

@@ -93,7 +93,7 @@ def _draw_single(drawing: Drawing, ax: Any, estimate: Panel) -> None:
     words = [text.number(data["value"])]
     if "ci_low" in data:
         ends = f"{text.number(data['ci_low'])} to {text.number(data['ci_high'])}"
-        words.append(f"{100 * estimate.level:g}% interval: {ends}")
+        words.append(f"{100 * estimate.level:g}% interval:\n{ends}")
     ax.set(xticks=[], xlabel="\n".join(words))
 
 
@@ -120,7 +120,7 @@ def _draw_along(drawing: Drawing, ax: Any, estimate: Panel, dim: Hashable) -> No
         notes.append(f"{100 * estimate.level:g}% interval")
     if "significant" in drawing.artists:
         notes.append(f"filled: {estimate.data['significant'].attrs['long_name']}")
-    set_title(ax, text.caption("; ".join(notes), width=70))
+    set_title(ax, text.caption(text.sentence("; ".join(notes)), width=70))
     legend(ax)
 
 
@@ -151,4 +151,4 @@ def _mark_peak(drawing: Drawing, ax: Any, x: Any, values: Any) -> str:
     peak = np.nanargmax(np.abs(values))
     ring = ax.plot(x[peak], values[peak], "o", color="black", fillstyle="none", markersize=10)
     drawing.add("peak", ring)
-    return f"strongest at lag {text.number(x[peak], 6)}: {text.number(values[peak])}"
+    return f"strongest at lag {text.label_number(x[peak])}: {text.number(values[peak])}"

@@ -10,6 +10,8 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 DATA, FIT, MARK, GUIDE = "#2b6a9e", "#c0392b", "#d98200", "0.45"
+#: For several records on one axes.
+PALETTE = (DATA, FIT, "#1b7f5c", MARK, "#7b52a1", "#3a3a3a", "#c2569b", "#4aa3c7")
 
 
 @dataclass(repr=False)
@@ -85,12 +87,12 @@ def zero_line(ax: Any) -> None:
     ax.axhline(0, color=GUIDE, linewidth=0.7, zorder=1.5)
 
 
-def fit_style() -> dict[str, Any]:
+def fit_style(colour: Any = FIT) -> dict[str, Any]:
     """A fitted curve, edged in white to stand out of a crowd."""
     from matplotlib.patheffects import withStroke
 
     edge = withStroke(linewidth=3, foreground="white", alpha=0.75)
-    return {"color": FIT, "linewidth": 1.7, "zorder": 2.6, "path_effects": [edge]}
+    return {"color": colour, "linewidth": 1.7, "zorder": 2.6, "path_effects": [edge]}
 
 
 def legend(ax: Any, source: Any = None) -> None:
@@ -100,7 +102,10 @@ def legend(ax: Any, source: Any = None) -> None:
     below = pyplot().matplotlib.transforms.offset_copy(
         ax.transAxes, ax.figure.figure, y=-32 - 12 * ax.get_xlabel().count("\n"), units="points"
     )
+    handles.sort(key=lambda handle: handle not in (source or ax).lines)
+    longest = max(len(handle.get_label()) for handle in handles)
+    columns = int(np.clip(15 * inches(ax)[0] // (longest + 7), 1, 2 if len(handles) == 4 else 3))
     ax.legend(
         handles=handles, loc="upper center", bbox_to_anchor=(0.5, 0), bbox_transform=below,
-        frameon=False, ncols=2 if len(handles) == 4 else 3, fontsize="small", columnspacing=1.2,
+        frameon=False, ncols=columns, fontsize="small", columnspacing=1.2,
     )  # fmt: skip

@@ -101,6 +101,24 @@ def results_in(result: Data, variable: Hashable) -> list[xr.Dataset]:
     return [chosen(found, variable, "variable")] if variable or not found else list(found.values())
 
 
+def one_fit(result: Data, variable: Hashable, plot: str, within: Sequence[str]) -> xr.Dataset:
+    """The result for one series, in memory. It may have the dimensions `within` one model."""
+    if not isinstance(result := require_plain(result), xr.Dataset) or (
+        None in (fits := by_response(result)) and "n" not in result
+    ):
+        raise TypeError(f"plot.{plot} is called on the whole result of a fit, and not on data.")
+    fit = chosen(fits, variable, "variable")
+    cells = fit["slope" if "slope" in fit else "n"].sizes
+    if left := {dim: size for dim, size in cells.items() if dim not in within and size > 1}:
+        raise ValueError(
+            f"plot.{plot} shows one fit, but there is one for each of {left}. Select one with .sel."
+        )
+    fit = fit.squeeze([dim for dim in cells if dim not in within]).compute().copy()
+    for values in fit.data_vars.values():
+        values.attrs.pop("response", None)  # Verbs would name their answers after it.
+    return fit
+
+
 def estimates(
     result: Data,
     statistic: str | None,

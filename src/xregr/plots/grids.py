@@ -163,7 +163,7 @@ def grid_of(values: xr.DataArray) -> Grid | None:
             east = _compact(lon.transpose(*lat.dims).values)
             return kind(dict.fromkeys(lat.dims, slice(None)), east, lat.values.astype(float))
         if lat.ndim == lon.ndim == 1:
-            return _in_order(lon.dims[0], _compact(lon.values), lat.dims[0], lat.values)
+            return in_order(lon.dims[0], _compact(lon.values), lat.dims[0], lat.values)
     dims = [dim for dim in field_dims(values) if values.sizes[dim] > 1]
     if len(dims) == 1 and values.sizes[dims[0]] > 12 and values.sizes.get("lag", 1) > 1:
         dims.insert(0, "lag")
@@ -174,7 +174,7 @@ def grid_of(values: xr.DataArray) -> Grid | None:
     attrs = values[rows].attrs
     down = attrs.get("positive") == "down" or attrs.get("units") in ("Pa", "hPa", "mbar")
     down, to_scale = down or y.names is not None, all(_projected(values, d) for d in dims[-2:])
-    return _in_order(columns, x.values, rows, y.values, (x, y), down, to_scale)
+    return in_order(columns, x.values, rows, y.values, (x, y), down, to_scale)
 
 
 def _on_earth(values: xr.DataArray, which: str) -> xr.DataArray | None:
@@ -201,7 +201,7 @@ def _projected(values: xr.DataArray, name: Hashable) -> bool:
     return name in values.dims and (rotated or flat)
 
 
-def _in_order(columns: Hashable, x: Array, rows: Hashable, y: Array, *style: Any) -> Grid:
+def in_order(columns: Hashable, x: Array, rows: Hashable, y: Array, *style: Any) -> Grid:
     across, up = np.argsort(x), np.argsort(y)
     return Grid({rows: up, columns: across}, x[across], y[up].astype(float), *style)
 

@@ -188,7 +188,7 @@ def _new_panels(ax: Any, counts: Sequence[int], grid: Grid, style: Style) -> Dra
 def _draw_panel(
     drawing: Drawing, ax: Any, grid: Grid, data: xr.Dataset, scale: Scale, style: Style
 ) -> None:
-    crs, values = projections.degrees_on(ax, grid), grid.arrange(data["value"])
+    crs, values = projections.degrees_on(ax, grid), scale.finite(grid.arrange(data["value"]))
     where = {} if crs is None else {"transform": crs}
     field = grid.paint(ax, values, norm=scale.norm, cmap=scale.cmap, **where)
     drawing.add("field", field)
@@ -266,7 +266,7 @@ def _add_colorbar(drawing: Drawing, axes: Sequence[Any], scale: Scale) -> tuple[
     if scale.ticks:
         bar.set_ticks(list(scale.ticks), labels=list(scale.ticks.values()))
         bar.minorticks_off()
-    else:
+    elif bar.ax.get_xscale() == "linear":
         bar.formatter.set_powerlimits((-5, 6))
         bar.formatter.set_useOffset(False)
         bar.ax.locator_params(nbins=6)

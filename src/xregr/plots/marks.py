@@ -32,7 +32,8 @@ def hatch(ax: Any, grid: Grid, field: Any, values: Array, marked: Array, crs: An
         size = field.get_sizes()[0] / 2
         style = {"s": size, "marker": "x", "linewidths": min(0.9, size / 10)}
         return [_points(ax, grid.x[marked], grid.y[marked], field, values[marked], crs, **style)]
-    dark = _dark(field, values)
+    # Light lines pale the cells, so only the darkest get them.
+    dark = lightness(field.to_rgba(values)) < 0.24
     return [
         layer
         for cells, colour in ((marked & ~dark, "0.15"), (marked & dark, "0.65"))
@@ -59,13 +60,9 @@ def _hatch_outlines(ax: Any, outlines: Array, colour: str, crs: Any) -> list[Any
     return [ax.add_collection(layer, autolim=False) for layer in layers]
 
 
-def _dark(field: Any, values: Array) -> Array:
-    """Where a mark must be light to be seen."""
-    return lightness(field.to_rgba(values)) < 0.24
-
-
 def _points(ax: Any, x: Array, y: Array, field: Any, values: Array, crs: Any, **style: Any) -> Any:
-    colours = np.where(_dark(field, values)[:, None], [0.9] * 3, [0.1] * 3)
+    """Light on dark cells, and dark on light ones."""
+    colours = np.where(lightness(field.to_rgba(values))[:, None] < 0.35, [0.9] * 3, [0.1] * 3)
     limits = ax.get_xlim(), ax.get_ylim()
     points = ax.scatter(x, y, color=colours, zorder=2.2, transform=crs or ax.transData, **style)
     ax.set(xlim=limits[0], ylim=limits[1])

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from xregr.plots.drawing import DATA, MARK, Drawing, pyplot
+from xregr.plots.drawing import DATA, MARK, Drawing
 from xregr.stats.core.statistic import Array
 
 #: More points than this hide each other.
@@ -12,20 +12,40 @@ CROWDED = 3000
 _MOST_OUTLIERS = 15
 
 
-def draw_points(drawing: Drawing, ax: Any, x: Array, y: Array, role: str = "points") -> None:
-    """A crowd is shaded by its density, the densest on top."""
+def draw_points(
+    drawing: Drawing, ax: Any, x: Array, y: Array, role: str = "points", colour: Any = DATA,
+    strength: float = 1,
+) -> None:  # fmt: skip
+    """A crowd is shaded by its density, the densest on top. Less `strength` makes them paler."""
+    from matplotlib.colors import to_rgb
+
     valid = np.isfinite(x) & np.isfinite(y)
     x, y = x[valid], y[valid]
     if len(x) <= CROWDED:
         size, alpha = (
             np.interp(len(x), [50, 400, CROWDED], v) for v in ([22, 11, 6], [0.9, 0.6, 0.4])
         )
-        drawing.add(role, ax.scatter(x, y, size, DATA, alpha=alpha, linewidths=0))
+        drawing.add(
+            role, ax.scatter(x, y, size, color=colour, alpha=alpha * strength, linewidths=0)
+        )
         return
     density = _density(x, y)
     order = np.argsort(density)
-    shades = pyplot().get_cmap("Blues")(0.3 + 0.65 * np.sqrt(density[order] / density.max()))
+    depth = strength * (0.3 + 0.7 * np.sqrt(density[order] / density.max()))
+    shades = 1 - np.outer(depth, 1 - np.array(to_rgb(colour)))
     drawing.add(role, ax.scatter(x[order], y[order], 4, shades, linewidths=0, rasterized=True))
+
+
+def draw_series(ax: Any, x: Array, y: Array, colour: Any, alpha: float = 1) -> list[Any]:
+    """Broken at gaps, with a marker where that would leave a sample unseen."""
+    rows = np.argsort(x)
+    x, y = x[rows], y[rows]
+    gaps = np.flatnonzero(np.diff(x) > 2.5 * np.median(np.diff(x))) + 1
+    x, y = np.insert(x, gaps, x[gaps]), np.insert(y, gaps, np.nan)
+    missing = np.isnan(np.pad(y, 1, constant_values=np.nan))
+    marked = (missing[:-2] & missing[2:]) | (len(x) <= 60)
+    dots = {"marker": "o", "markersize": 3, "markevery": marked}
+    return ax.plot(x, y, color=colour, alpha=alpha, linewidth=1.1 if len(x) < 400 else 0.6, **dots)
 
 
 def _density(x: Array, y: Array, bins: int = 200) -> Array:

@@ -1,6 +1,6 @@
 """Places a coordinate's labels along an axis."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -43,6 +43,17 @@ class Positions:
         if not (self.dates and len(years)):
             return years
         return self.of(xr.DataArray(calendars.from_decimal_years(years).values)).values
+
+    def like(self, other: "Positions") -> "Positions":
+        """On the scale of another record's, if one has dates and the other has years."""
+        from matplotlib.dates import num2date
+
+        if self.dates == other.dates:
+            return self
+        if other.dates:
+            return replace(other, values=other.of_years(self.values))
+        dates = np.array([date.replace(tzinfo=None) for date in num2date(self.values)], "M8[s]")
+        return replace(other, values=xr.DataArray(dates).dt.decimal_year.values)
 
     def mark(self, axis: Any) -> None:
         """Give an axis the ticks and label that suit these positions."""

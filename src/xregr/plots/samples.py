@@ -33,6 +33,9 @@ class Samples:
     seasonal: bool
     #: Each sample's time, or else its place in the record.
     order: Positions
+    #: What the fit holds fixed.
+    given: dict[Hashable, xr.DataArray]
+    harmonics: int | None
 
     @property
     def x(self) -> xr.DataArray:
@@ -41,7 +44,9 @@ class Samples:
     @property
     def shared(self) -> dict[str, Any]:
         """The arguments that give any verb these samples."""
-        return {"dim": self.y.dims, "weights": self.weights, "seasonal": self.seasonal}
+        more = {"harmonics": self.harmonics, "given": self.given}
+        shared = {"dim": self.y.dims, "weights": self.weights, "seasonal": self.seasonal}
+        return shared | {name: value for name, value in more.items() if value}
 
     def flat(self, values: xr.DataArray) -> Array:
         return values.transpose(*self.y.dims).values.ravel()
@@ -64,18 +69,19 @@ def gather(
 ) -> Samples:
     """Takes out of `options` those that decide which samples there are. No x means time."""
     data = require_plain(data)
-    weights, lag = options.pop("weights", None), options.pop("lag", 0)
+    weights, given = options.pop("weights", None), options.pop("given", None)
+    lag = options.pop("lag", 0)
     if not is_integer(lag):
         raise ValueError("This plot shows one lag. For several, call plot.lags() on a result.")
     asked: dict[str, Any] = {
-        name: options.pop(name) for name in ("seasonal", "match") if name in options
+        name: options.pop(name) for name in ("seasonal", "harmonics", "match") if name in options
     }
-    asked |= {"per": options.pop("per", "year")} if x is None else {}
+    asked |= {name: options[name] for name in ("per", "origin") if name in options}
     VERBS["trend"].check(asked)
     asked |= {"dim": dim, "x": x, "weights": _looked_up(weights, data), "lag": lag}
-    posed = Options.of(asked | {"several": several})
+    posed = Options.of(asked | {"several": several, "given": _looked_up(given, data)})
     if isinstance(data, xr.Dataset):
-        names = [item for item in (*_listed(x), weights) if isinstance(item, str)]
+        names = [item for item in (*_listed(x), *_listed(given), weights) if isinstance(item, str)]
         y = chosen(responses(data, excluded=names), variable, "variable")
     else:
         y = data
@@ -134,13 +140,16 @@ def _read(plan: Plan) -> Samples:
 
     def labelled(item: Input, values: Array) -> xr.DataArray:
         attrs = {"long_name": item.title, "units": item.units}
-        return xr.DataArray(
-            np.where(counts, values, np.nan), coords, template.dims, item.name, attrs
-        )
+        values = np.where(counts, values, np.nan)
+        whole = xr.DataArray(values, coords, template.dims, item.name, attrs)
+        return whole.squeeze([dim for dim in whole.dims if dim not in problem.dims])
 
     y, *others = map(labelled, problem.inputs, arrays)
     weights = others.pop() if problem.weights else None
-    return Samples(y, {x.name: x for x in others}, weights, bool(plan.cycle), _order(problem, y))
+    count = len(problem.predictors)
+    predictors, given = ({x.name: x for x in some} for some in (others[:count], others[count:]))
+    order, harmonics = _order(problem, y), problem.options.harmonics
+    return Samples(y, predictors, weights, bool(plan.cycle), order, given, harmonics)
 
 
 def _order(problem: Problem, y: xr.DataArray) -> Positions:

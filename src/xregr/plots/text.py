@@ -16,6 +16,7 @@ _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _SPELLINGS = {
     r"\(10 year\)": "decade",
     r"\(100 year\)": "century",
+    r"\(([a-z]+[CF]?|K)(\d)\)-1": r"\1-\2",
     r"\bdeg(?:rees?)?_?([CF])(?![A-Za-z])": r"°\1",
     r"\bdegrees?_north": "°N",
     r"\bdegrees?_east": "°E",
@@ -83,7 +84,7 @@ def period(recorded: str) -> str:
 def caption(title: str, units: str = "1", width: int = 60) -> str:
     """A title and its units, in lines of about equal length."""
     units = readable_units(units)
-    text = f"{title} ({units.replace(' ', chr(0xA0))})" if units else title
+    text = f"{title} ({units.replace(' ', chr(0xA0))})" if units and units != title else title
     lines = math.ceil(len(text) / width) or 1
     even = min(width, len(text) // lines + 8)
     wrapped = textwrap.fill(text, even, break_long_words=False, break_on_hyphens=False)
@@ -91,12 +92,13 @@ def caption(title: str, units: str = "1", width: int = 60) -> str:
 
 
 def label(data: xr.DataArray, width: int = 60) -> str:
-    return caption(title_of(data), units_of(data.attrs), width)
+    return caption(running(title_of(data)), units_of(data.attrs), width)
 
 
-def number(value: Any, digits: int = 3) -> str:
+def number(value: Any) -> str:
+    """To three digits."""
     value = float(value)
-    text = f"{value:,.0f}" if 10**digits <= abs(value) < 1e7 else f"{value:.{digits}g}"
+    text = f"{value:,.0f}" if 100 <= abs(value) < 1e7 or not value else f"{value:#.3g}".rstrip(".")
     return text.replace("-", "\N{MINUS SIGN}")
 
 
