@@ -14,10 +14,8 @@ from xregr.stats.core.statistic import Array, Sweep, Tile
 from xregr.stats.errors.layout import Layout, Unfinished, finishing_sweep, merge_each
 from xregr.stats.errors.method import Errors
 from xregr.stats.errors.time_blocks import TimeBlocks
+from xregr.stats.hypotheses.changed_tiles import COPIED, on_changed
 from xregr.stats.hypotheses.group_means import GroupMeans, NullScatter
-
-#: The most values in a tile that is copied.
-_COPIED = 2**20
 
 
 @dataclass(frozen=True)
@@ -32,7 +30,7 @@ class Grouping:
         """The sweeps that end in the `GroupMeans` and their `NullScatter`."""
         if model.has_cycle:
             finish = partial(self._about_cycle, errors)
-            last = Sweep(self._residuals, merge_each, finish, 6 * self.groups, tile_size=_COPIED)
+            last = Sweep(self._residuals, merge_each, finish, 6 * self.groups, tile_size=COPIED)
             return [*self.fitted(errors, model), last]
         if not isinstance(errors, TimeBlocks):
             return [self.sweep(errors, classically)]
@@ -42,7 +40,7 @@ class Grouping:
         """The sweeps that end in the `Estimate` of the model's cycle and the groups' means."""
         names = tuple(f"group {g}" for g in range(1, self.groups))
         sweeps = errors.sweeps(replace(model, predictors=names, min_count=None))
-        return on_changed(sweeps, self._with_indicators, 4 * _COPIED // self.groups)
+        return on_changed(sweeps, self._with_indicators, 4 * COPIED // self.groups)
 
     def sweep(self, errors: Errors, finish: Callable[[list[GroupMeans]], object]) -> Sweep:
         """`finish` gets the sums by any time blocks of the axis, then those by any series."""
@@ -139,22 +137,6 @@ class Grouping:
             return classically([sums])
         factor = np.maximum(estimate.covariance[-1:, -1] / (unit * fit.variance), 1)
         return sums, sums.serial(factor, estimate.dof[-1:])
-
-
-def on_changed(
-    sweeps: Sequence[Sweep], change: Callable[[Tile], Tile], size: int = _COPIED
-) -> list[Sweep]:
-    """The sweeps, of what `change` makes of each tile. `size` bounds its copies."""
-    return [
-        replace(s, summarise=partial(_of, change, s.summarise), tile_size=min(s.tile_size, size))
-        for s in sweeps
-    ]
-
-
-def _of(
-    change: Callable[[Tile], Tile], summarise: Callable[..., object], tile: Tile, state: object
-) -> object:
-    return summarise(change(tile), state)
 
 
 def _begin(

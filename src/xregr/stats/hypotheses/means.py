@@ -24,8 +24,9 @@ from xregr.stats.core.statistic import (
 )
 from xregr.stats.errors.method import Errors
 from xregr.stats.hypotheses import two_samples
+from xregr.stats.hypotheses.changed_tiles import COPIED, on_changed, on_differences
 from xregr.stats.hypotheses.group_means import GroupMeans, NullScatter
-from xregr.stats.hypotheses.grouping import Grouping, on_changed
+from xregr.stats.hypotheses.grouping import Grouping
 from xregr.stats.models.regression import joint_test
 
 _TESTED = ("stderr", "statistic", "pvalue", "ci_low", "ci_high", "cohens_d", "dof", "n_eff")
@@ -51,7 +52,7 @@ class TTest:
     def paired(self) -> Reduction:
         """Of "y" less "x0"."""
         single = self.against(0)
-        return replace(single, sweeps=on_changed(single.sweeps, _differences), tile_cells=1024)
+        return replace(single, sweeps=on_differences(single.sweeps, "x0"), tile_cells=1024)
 
     def masked(self) -> Reduction:
         """Of "y" where "x0" is 1 against "y" where it is 0."""
@@ -109,18 +110,6 @@ class TTest:
         return _blanked(results, valid) | {"n": n[-1], "n_other": n[0]}
 
 
-def _differences(tile: Tile) -> Tile:
-    cells = tile.shape[1]
-    less_x = moments.Removal(
-        np.zeros((2, cells)), np.zeros((1, 1, cells)), np.ones((1, 1, 1, cells))
-    )
-    differences = moments.subtract(tile, ["x0", "y"], less_x)
-    # Two infinite values must spoil the cell, not go missing as the NaN that their difference is.
-    if (infinite := np.isinf(tile.arrays["x0"])).any():
-        differences[infinite & np.isinf(tile.arrays["y"])] = np.inf
-    return tile.replacing({"y": differences})
-
-
 def _in_phases(above: float | None, below: float | None, tile: Tile) -> Tile:
     """With 1 in "x0" for the high phase and 0 for the low. One without a threshold is the rest."""
     index, stored = tile.floats("x0"), tile.arrays["x0"].dtype
@@ -133,7 +122,7 @@ def _in_phases(above: float | None, below: float | None, tile: Tile) -> Tile:
 
 def in_full_windows(reduction: Reduction) -> Reduction:
     """With only counts where "y" or "x0" has a gap, whichever group the step would be in."""
-    sweep = Sweep(partial(_if_full, reduction), None, keep_summary, tile_size=2**20)
+    sweep = Sweep(partial(_if_full, reduction), None, keep_summary, tile_size=COPIED)
     return replace(reduction, sweeps=[sweep], report=dict)
 
 

@@ -4,10 +4,9 @@ Two records need share no tile, so each fit is packed into a few numbers first: 
 the other record, and that of y less the other over the samples that both have.
 """
 
-from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,6 +15,7 @@ from xregr.stats.core.inference import Test
 from xregr.stats.core.model import Model
 from xregr.stats.core.statistic import COUNT, Array, Output, Reduction, Sweep, Tile, keep_summary
 from xregr.stats.errors.method import Errors
+from xregr.stats.hypotheses.changed_tiles import on_differences
 
 #: The dimension along which a `Trend` lies.
 PACKED = "packed trend"
@@ -50,15 +50,8 @@ def packed_trend(model: Model, errors: Errors) -> Reduction:
     """Of y, or if the model has a given variable, of y less that."""
     sweeps = errors.sweeps(replace(model, given=()))
     for name in model.given:
-        sweeps = [
-            replace(own, summarise=partial(_less, name, own.summarise), tile_size=2**19)
-            for own in sweeps
-        ]
+        sweeps = on_differences(sweeps, name)
     return Reduction(sweeps, _pack, {"trend": Output({PACKED: len(Trend._fields)})})
-
-
-def _less(name: str, summarise: Callable[[Tile, Any], Any], tile: Tile, state: Any) -> Any:
-    return summarise(tile.replacing({"y": tile.floats("y") - tile.floats(name)}), state)
 
 
 def _pack(estimate: Estimate) -> dict[str, Array]:

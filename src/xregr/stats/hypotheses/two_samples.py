@@ -10,6 +10,7 @@ from xregr.stats.core.statistic import Array, Output, Reduction, Sweep, Tile, ke
 from xregr.stats.errors.layout import MOST_BLOCKS, Layout
 from xregr.stats.errors.method import Errors
 from xregr.stats.errors.time_blocks import TimeBlocks
+from xregr.stats.hypotheses.changed_tiles import COPIED
 from xregr.stats.hypotheses.group_means import GroupMeans, NullScatter
 from xregr.stats.hypotheses.grouping import Grouping, classically, serially
 
@@ -88,7 +89,7 @@ def side_by_side(errors: Errors, in_step: bool) -> Sweep:
 def packed_side_by_side(packing: Reduction, errors: Errors) -> Sweep:
     """As `side_by_side`, from the samples themselves. Windows' sums would outweigh the data."""
     return Sweep(
-        partial(_packed_side_by_side, packing, errors), None, keep_summary, tile_size=2**20
+        partial(_packed_side_by_side, packing, errors), None, keep_summary, tile_size=COPIED
     )
 
 
