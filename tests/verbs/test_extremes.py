@@ -11,6 +11,7 @@ from scipy.stats import genextreme
 from statsmodels.tools.numdiff import approx_hess
 
 from tests.support import assert_same, counting_reads, each_cell, field, no_computing, red_noise
+from xregr.plots.estimates import estimates
 
 
 def maxima(years, cells, shape, phi=0.0):
@@ -197,6 +198,15 @@ def test_results_work_after_saving(call, tmp_path):
         assert_same(saved.regr.return_level(20, [2020]), fit.regr.return_level(20, [2020]))
     matplotlib.use("Agg")
     saved.regr.plot.map()
+    plt.close("all")
+
+
+def test_maps_of_the_other_parameters():
+    y = field(time=np.arange(1950, 2010), gaps=0)
+    fit = (y * np.exp((y.time - 1950) / 20)).regr.gev(scale=True)
+    (panel,) = estimates(fit, "log_scale_slope", None, 0.05, True)
+    assert panel.data["significant"].any()
+    y.regr.gev(False).regr.plot.map()
     plt.close("all")
 
 

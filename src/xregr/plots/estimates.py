@@ -154,9 +154,7 @@ def _picked(own: xr.Dataset, statistic: str | None, mask: xr.DataArray | None) -
     if values.name in _ALSO_TESTED and not companions and "predictor" not in own.dims:
         companions = ["pvalue"]
     kept = {name: own[name] for name in companions if name in own and own[name].dims == values.dims}
-    if (
-        test := f"{str(values.name).removesuffix('_slope')}_pvalue"
-    ) in own and values.name in others:
+    if (test := f"{values.name}_pvalue") in own and values.name in others:
         kept = {"pvalue": own[test]}
     if mask is not None:
         kept["hatched"] = _on_cells(mask, values)
