@@ -1,6 +1,7 @@
 """Results that version 0.1 saved: see saved/make.py."""
 
 import json
+import re
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -55,7 +56,8 @@ def test_methods_names_the_subject_and_claims_no_period_or_cycle(name):
 @each_result
 def test_a_map_is_labelled_as_a_new_result(name):
     old, new = (result.regr.plot.map(alpha=None) for result in (saved(name), RESULTS[name][0]()))
-    assert words_of(old) == words_of(new)
+    # Version 0.1 did not record the period, which a new result's title ends with.
+    assert words_of(old) == re.sub(r", \d{4}\N{EN DASH}\d{4}", "", words_of(new))
 
 
 @each_result
