@@ -1,5 +1,7 @@
 """Writes synthetic archives of smooth daily fields, in the layouts that real ones have."""
 
+import functools
+import os
 import shutil
 
 import netCDF4
@@ -27,6 +29,7 @@ LAYOUTS = {
 }
 
 
+@functools.lru_cache(maxsize=DISTINCT_YEARS)
 def one_year(seed, grid, land):
     """A climate, a seasonal cycle and weather. With shuffle it deflates to about 55%."""
     rng = np.random.default_rng(seed)
@@ -67,7 +70,7 @@ def write_file(path, values, layout):
 def write_archive(folder, layout, years, grid):
     """Returns its files, or its one Zarr store."""
     folder.mkdir()
-    distinct = [one_year(seed, grid, layout == "ocean") for seed in range(DISTINCT_YEARS)]
+    distinct = [one_year(seed, tuple(grid), layout == "ocean") for seed in range(DISTINCT_YEARS)]
     if layout == "steps":
         pieces, count = list(distinct[0][:, None]), 365 * min(years, MOST_STEP_YEARS)
     else:
@@ -80,10 +83,15 @@ def write_archive(folder, layout, years, grid):
             shutil.copyfile(paths[i % len(pieces)], path)
         with netCDF4.Dataset(path, "a") as file:
             file["time"][:] = steps * i + np.arange(steps) + 0.5
-    if layout != "zarr":
-        return paths
+    if layout == "zarr":
+        paths = [as_store(paths, folder / "tas.zarr")]
+    os.sync()  # Or the writing would go on during the timings.
+    return paths
+
+
+def as_store(paths, store):
     with xr.open_mfdataset(paths, chunks={"time": 73}) as data:
-        data.drop_encoding().to_zarr(folder / "tas.zarr", consolidated=False)
+        data.drop_encoding().to_zarr(store, consolidated=False)
     for path in paths:
         path.unlink()
-    return [folder / "tas.zarr"]
+    return store

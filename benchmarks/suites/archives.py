@@ -1,6 +1,6 @@
 """Archives on disk, against CDO and xarray: ``python -m benchmarks.suites.archives --help``.
 
-Needs CDO, and three times the archive's size in the folder for temporary files. Each job has a
+Needs CDO, and twice the archive's size in the folder for temporary files. Each job has a
 process of its own, and the page cache is warm.
 """
 
@@ -42,7 +42,7 @@ class Runs:
     def __init__(self, scratch, repeats):
         self.out, self.repeats = scratch / "out", repeats
         # An installed package has its bytecode compiled.
-        self.env = os.environ | {"PYTHONPYCACHEPREFIX": str(scratch / "bytecode")}
+        self.env = dict(os.environ)
         self.env.pop("PYTHONDONTWRITEBYTECODE", None)
 
     def once(self, command):
@@ -126,7 +126,7 @@ def graphs():
         print(f"- Graph of `{name}` on 36,500 one-step chunks: {seconds(best_time(job))}")
 
 
-def main(layouts=tuple(LAYOUTS), tables=TABLES, gb=4.0, grid=(192, 384), repeats=3):
+def main(layouts=tuple(COMMAND_TARGETS), tables=TABLES[:2], gb=4.0, grid=(192, 384), repeats=3):
     years = max(math.ceil(gb * 1e9 / (4 * 365 * math.prod(grid))), 2)
     makers = {"command": command_rows, "library": library_rows, "jobs": jobs_rows}
     rows = {table: [] for table in makers if table in tables}
@@ -149,8 +149,8 @@ def main(layouts=tuple(LAYOUTS), tables=TABLES, gb=4.0, grid=(192, 384), repeats
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, argument_default=argparse.SUPPRESS)
-    parser.add_argument("--layouts", nargs="+", choices=LAYOUTS, help="by default all")
-    parser.add_argument("--tables", nargs="+", choices=TABLES, help="by default all")
+    parser.add_argument("--layouts", nargs="+", choices=LAYOUTS, help="by default the first two")
+    parser.add_argument("--tables", nargs="+", choices=TABLES, help="by default the first two")
     parser.add_argument("--gb", type=float, help="the size as float32; by default 4")
     parser.add_argument("--grid", type=int, nargs=2, help="by default 192 384")
     parser.add_argument("--repeats", type=int, help="runs to take the best of; by default 3")

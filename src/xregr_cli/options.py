@@ -66,7 +66,11 @@ def _of_parameter(parameter: Parameter, flags: Mapping[str, str]) -> click.Optio
     elif not forms:
         settings["type"] = click.Choice(words)
     else:
-        settings |= {"type": (kind := Value(forms, words)), "multiple": kind.repeats}
+        settings |= {
+            "type": (kind := Value(forms, words)),
+            "multiple": True,
+            "callback": kind.joined,
+        }
     if name in ("--on", "--index"):
         text += ' "mean" or "mean:SOUTH,NORTH,WEST,EAST" is the area mean of FILES.'
     if default is not None:

@@ -1,5 +1,6 @@
 """Reads an option's text as a value of one of its parameter's types. No xarray here."""
 
+import glob
 import math
 import re
 from collections.abc import Collection, Sequence
@@ -28,7 +29,7 @@ class Value(click.ParamType):
         }
         self._words |= _TRUTHS if "flag" in forms else {"...": ...} if "all" in forms else {}
         #: Several files come as the option repeated, since a path may hold a comma.
-        self.repeats = {"data", "list"} <= self._forms and "number" not in forms
+        self._by_repeating = {"data", "list"} <= self._forms and "number" not in forms
 
     def get_metavar(self, param: click.Parameter, ctx: click.Context) -> str:
         return self._shown()
@@ -39,19 +40,34 @@ class Value(click.ParamType):
         except ValueError:
             self.fail(f"{value!r} is not like {self._shown()}.", param, ctx)
 
+    def joined(self, ctx: click.Context, param: click.Parameter, given: tuple[Any, ...]) -> Any:
+        """The value of an option that may have been repeated, of which none is dropped."""
+        if self._by_repeating or not given:
+            return given
+        if len(given) == 1:
+            return given[0]
+        if all(isinstance(value, dict) for value in given):
+            named = {name: item for value in given for name, item in value.items()}
+            if len(named) == sum(map(len, given)):
+                return named
+        elif "list" in self._forms and not any(isinstance(v, dict | range) for v in given):
+            return [item for v in given for item in (v if isinstance(v, list) else [v])]
+        self.fail(f"give it once, as {self._shown()}.", param, ctx)
+
     def _shown(self) -> str:
         shown = [*self._words, *(text for form, text in _SHOWN.items() if form in self._forms)]
-        if not self.repeats:
+        if not self._by_repeating:
             shown += ["A,B"] * ("list" in self._forms)
             shown += ["FIRST:LAST"] * ({"list", "integer"} <= self._forms)
             shown += ["NAME=A,NAME=B"] * ("dict" in self._forms)
         return f"[{'|'.join(shown)}]" if len(shown) > 1 else shown[0]
 
     def _read(self, text: str) -> Any:
-        if self.repeats:
+        if self._by_repeating:
             return self._words.get(text, Reference(text))
         items = text.split(",")
-        if "dict" in self._forms and all(re.fullmatch(r"[^=/]+=[^=/]+", item) for item in items):
+        pairs = "dict" in self._forms and all(re.fullmatch(r"[^=/]+=[^=]+", i) for i in items)
+        if pairs and not glob.glob(text.partition(":")[0]):  # A folder may be called year=2000.
             named = dict(item.split("=") for item in items)
             if len(named) < len(items):
                 raise ValueError(text)

@@ -42,6 +42,8 @@ def test_an_area_mean_has_its_own_region(text, box, data, files, tmp_path):
         ("--on mean:1,2", "SOUTH,NORTH"),
         ("--on mean --aggregate year:median", "max"),
         ("--on mean --degree 0", "at least 1"),
+        ("--on mean --by month --by season", "give it once"),
+        ("--on mean --lag a=1 --lag a=2", "give it once"),
         ("--on mean --lag 3:1", "FIRST:LAST"),
         ("--on mean --maxlags 3", '--errors="hac"'),
     ],
@@ -69,7 +71,16 @@ def test_weights_without_a_time(data, files, tmp_path):
     weights = (data[0].drop_vars("time") * 0 + data.lat**2).fillna(0).rename("w")
     weights.to_netcdf(tmp_path / "w.nc")
     (pattern := data[5].drop_vars("time")).to_netcdf(tmp_path / "x.nc")
-    flags = ["--on", tmp_path / "x.nc", "--dim", "lat,lon", "--weights", tmp_path / "w.nc"]
+    flags = [
+        "--on",
+        tmp_path / "x.nc",
+        "--dim",
+        "lat",
+        "--dim",
+        "lon",
+        "--weights",
+        tmp_path / "w.nc",
+    ]
     saved = result_of("corr", *files, *flags, folder=tmp_path)
     assert_allclose(saved.tas_rvalue, xr.corr(data, pattern, ["lat", "lon"], weights), atol=1e-3)
 
@@ -185,3 +196,11 @@ def test_how_often_a_fine_grid_is_decompressed(flags, readings, tmp_path, monkey
     y = data.regr.aggregate("year") if "year" in flags else data
     assert_holds(saved, y.regr.trend(seasonal=False, errors="iid"), rtol=1e-6)
     assert len(fetched) == readings * 96
+
+
+def test_new_predictors_by_name_from_files(data, files, table, tmp_path):
+    run("fit", *files, "--on", f"{table}:a", "--on", f"{table}:b", "-o", tmp_path / "fit.nc")
+    x = {name: xregr.open_index(table, name) for name in "ab"}
+    flags = ["--at", f"a={table}:a", "--at", f"b={table}:b"]
+    saved = result_of("predict", tmp_path / "fit.nc", *flags, folder=tmp_path)
+    assert_allclose(saved.tas, data.regr.fit(x).regr.predict(x))
