@@ -157,6 +157,7 @@ class TimeBlocks(Errors):
             summarise=partial(self._with_cycle, model),
             merge=merge_each,
             finish=partial(self._after_cycle, model),
+            size=solve.size + size,
         )
         finishing = replace(finishing, size=size + series)
         if self.pooled:
@@ -185,7 +186,8 @@ class TimeBlocks(Errors):
         fit = self._seen(solution := Solution(by_group, model))
         steps, valid = solution.steps, solution.valid
         if ahead:
-            shifts = narrowest(*np.where(valid, steps, 0).astype(np.int64), self.most)
+            first, last = np.where(valid, steps, 0).astype(np.int64)
+            shifts = narrowest(first, last, self.most)
             done = valid & complete.cells(solution, ahead[1]) & (shifts == self.axis_layout.shift)
             if 2 * np.count_nonzero(done) > np.count_nonzero(valid):
                 by_block = complete.without_cycle(solution, *ahead)
