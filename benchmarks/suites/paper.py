@@ -1,7 +1,8 @@
 """Periods, regions and the recipes that use them: ``python -m benchmarks.suites.paper --help``.
 
-The peers give only the estimates, without tests or a rule for coverage. They run with flox too,
-if it is installed. The daily files need CDO, and xregr's times for them leave out its import.
+The peers have no rule for coverage, and give a classical test only where the recipe shows one.
+They run with flox too, if it is installed. The daily files need CDO, and the times for them leave
+out Python's start.
 """
 
 import argparse
@@ -13,6 +14,7 @@ from pathlib import Path
 
 import numpy as np
 import xarray as xr
+from scipy import stats
 
 import xregr
 from benchmarks.archive_files import write_archive
@@ -90,9 +92,13 @@ def phases(months, soi):
 
     def peer():
         winters, x = season(months, 12), season(soi, 12)
-        return winters[x > 0.3].mean("time") - winters[x < -0.3].mean("time")
+        high, low = (
+            (own.mean("time").values, own.std("time", ddof=1).values, len(own))
+            for own in (winters[x > 0.3], winters[x < -0.3])
+        )
+        return high[0] - low[0], stats.ttest_ind_from_stats(*high, *low, equal_var=False)
 
-    return "El Niño less La Niña", own, with_and_without_flox("`resample`, `mean`", peer)
+    return "El Niño less La Niña", own, with_and_without_flox("`resample`, `ttest_ind_from_stats`", peer)
 
 
 def adjusted_series(months):
@@ -137,18 +143,27 @@ def pattern_scaling(months):
     return "Pattern scaling, two models", own, with_and_without_flox(label, peer)
 
 
-def network(steps, count):
-    stations = grid(steps, 1, count, gaps=0.3)[:, 0].drop_vars(SPACE).rename(lon="station")
+def network_rows(years, count):
+    days = daily(years, (1, count))[:, 0].drop_vars(SPACE).rename(lon="station")
+    opened = xr.DataArray(np.linspace(1940, 1940 + years, count), dims="station")
+    days = days.where(days.time.dt.year >= opened)
+    yearly = days.regr.aggregate("year")
 
-    def peer():
-        calendar = stations.groupby("time.month")
-        return (calendar - calendar.mean()).mean("station").polyfit("time", 1)
+    def own(values):
+        return values.regr.trend(["station", "year"])
 
-    return (
-        f"The trend of {count:,} ragged stations",
-        lambda: stations.regr.trend(["station", "time"]),
-        with_and_without_flox("`groupby`, `mean`, `polyfit`", peer),
+    def peer(values):
+        """The same slope, with each station about its own means."""
+        year = values.year.where(values.notnull())
+        year = year - year.mean("year")
+        return (year * (values - values.mean("year"))).sum() / (year**2).sum()
+
+    yield (
+        f"The trend of {count:,} ragged stations, from days",
+        lambda: own(days.regr.aggregate("year")),
+        with_and_without_flox("`groupby`, `sum`", lambda: peer(days.groupby("time.year").mean())),
     )
+    yield "The same, from their years", partial(own, yearly), {"`sum`": partial(peer, yearly)}
 
 
 def ensemble(shape):
@@ -164,13 +179,17 @@ def ensemble(shape):
         return members.regr.trend(pooled), members.regr.trend().regr.agreement("member"), emerged
 
     def peer():
-        slopes = members.polyfit("year", 1).polyfit_coefficients.sel(degree=1)
+        lines = members.polyfit("year", 1, cov=True)
+        slopes = lines.polyfit_coefficients.sel(degree=1)
+        errors = lines.polyfit_covariance.isel(cov_i=0, cov_j=0) ** 0.5
+        passed = (abs(slopes / errors) > stats.t.isf(0.025, len(years) - 2)).mean("member")
         forced = slopes.mean("member")
         cubic = members.mean("member").polyfit("year", 3).polyfit_coefficients
         curve = xr.polyval(members.year, cubic)
         signal = abs(curve - curve.sel(year=slice(1950, 1979)).mean("year"))
         hidden = signal < 2 * (members - curve).std(["member", "year"])
-        return forced, (slopes * forced > 0).mean("member"), members.year.where(hidden).max("year")
+        alike = (slopes * forced > 0).mean("member")
+        return forced, alike, passed, members.year.where(hidden).max("year")
 
     return "Forced trend, agreement and emergence", own, {"`polyfit`, `polyval`": peer}
 
@@ -207,8 +226,8 @@ def main(scale=1.0):
         phases(months, soi),
         adjusted_series(months),
         pattern_scaling(months),
-        network(1200, *cells(2000)),
-        ensemble(cells(45, 90)),
+        *network_rows(70, *cells(1000)),
+        ensemble(cells(90, 180)),
     ):
         compare(*row, 1)
     daily_files(10, cells(144, 288))
