@@ -23,7 +23,7 @@ plugins:
 nav:
   - index.md
   - recipes.md
-  - Analyses: [regression.md, changes.md, extremes.md, robust.md, resampling.md, checking-a-model.md, other-models.md, comparing-samples.md, plots.md]
+  - Analyses: [regression.md, ensembles.md, changes.md, extremes.md, robust.md, resampling.md, checking-a-model.md, other-models.md, comparing-samples.md, plots.md]
   - Data: [alignment.md, time-and-seasons.md, periods-and-regions.md, missing-data-and-weights.md, indices.md]
   - Batch work: [command-line.md, large-archives.md]
   - Evidence: [methods.md, calibration.md, benchmarks.md]

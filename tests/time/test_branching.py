@@ -80,3 +80,22 @@ def test_a_variable_finds_its_branch_time_in_its_file(tmp_path, days):
 def test_an_array_that_says_it_counts_days_is_refused(labels):
     with pytest.raises(ValueError, match="counts years, but is"):
         drift(start="1800-01-01").regr.predict(run().tas, offset=xr.DataArray(31.0, **labels))
+
+
+@pytest.mark.parametrize("period", ["year", "JJA", "month"])
+def test_a_branch_is_still_found_after_aggregating_saving_and_cutting(period, tmp_path):
+    control = series(np.arange(4800.0), dates(4800, "MS", "0001-01-01", "noleap"))
+    means = control.regr.aggregate(period)
+    run("MS", branch_time_in_child=0.0).regr.aggregate(period).to_netcdf(tmp_path / "run.nc")
+    (dim,), a_year = means.dims, len(means) // 400
+    child = xr.load_dataset(tmp_path / "run.nc").isel({dim: slice(a_year, None)})
+    found = means.regr.trend(seasonal=False).regr.predict(child, offset="branch")
+    assert_allclose(found, means[201 * a_year : 203 * a_year])
+
+
+def test_a_branch_time_is_refused_where_no_calendar_is_known():
+    child = run().groupby("time.year").mean(keep_attrs=True)
+    with pytest.raises(ValueError, match="which calendar"):
+        series(np.arange(400.0), 1000 + np.arange(400)).regr.trend().regr.predict(
+            child, offset="branch"
+        )

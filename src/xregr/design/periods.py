@@ -70,6 +70,7 @@ class Periods:
         numbers, offsets = np.divmod(places - spans[:, :1], length)
         season, rows = np.nonzero(offsets < np.diff(spans))
         if not len(rows):
+            _steps_before(time, numbers[:, :1] * length + spans, period)  # They may be too long.
             raise ValueError(f"No step of {time.dim!r} lies in {period!r}. Choose other months.")
         numbers = numbers[season, rows]
         first, last = numbers.min(), numbers.max()

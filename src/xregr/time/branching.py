@@ -9,12 +9,13 @@ import xarray as xr
 
 from xregr.stats.core.statistic import Array
 from xregr.time.axis import TimeAxis
-from xregr.time.calendars import Dates
+from xregr.time.calendars import Dates, holds_dates
 from xregr.time.dims import time_coordinate
 from xregr.time.sources import look_up
 from xregr.time.units import TimeUnits
 
 _GIVE_THE_DATE = "Give the fitted run's date at which x begins, as in offset='0200-01-01'."
+_SOURCE = "source_"
 #: A run's files start no later than this after its branch, even those of an extended scenario.
 _LONGEST_RUN_IN_YEARS = 500
 
@@ -33,11 +34,16 @@ def branch_dates(
     """The moment of the branch on the parent's clock, whose dates are `like` so, and on its own."""
     attrs = _attrs(run)
     name = time_coordinate(run, axis.dim) if axis.dim in run.dims else None
-    own = {} if name is None else {**run[name].encoding, **run[name].attrs}
+    own = {} if name is None else _counting(run[name])
     calendars = [getattr(np.ravel(dates)[0], "calendar", None) for dates in (axis.labels, like)]
     calendar = own.get("calendar") or calendars[0] or calendars[1] or "standard"
     # A parent on another calendar has that in brackets after its units.
     text, *bracketed = re.split(r"[(\[](\w+)[)\]]", str(attrs.get("parent_time_units", "")))
+    if not (bracketed or "calendar" in own or axis.dates or holds_dates(like)) and _stated(attrs):
+        raise ValueError(
+            f"offset is the run's branch time, but plain years do not say on which calendar it "
+            f"counts. Take the years with aggregate('year'). {_GIVE_THE_DATE}"
+        )
     units = TimeUnits.of({"units": text, "calendar": bracketed[0] if bracketed else calendar})
     if units is None:
         raise ValueError(
@@ -58,6 +64,21 @@ def branch_dates(
             f"{in_child[0]}. {_GIVE_THE_DATE}"
         )
     return in_parent, in_child
+
+
+def source_marks(time: xr.DataArray, axis: TimeAxis) -> dict[str, str]:
+    """Attributes for the periods taken from this time, so that branch times can still be read."""
+    own = _counting(time)
+    if axis.dates:
+        own["calendar"] = axis.dates.calendar
+    return {_SOURCE + name: str(own[name]) for name in own if "calendar" in own}
+
+
+def _counting(time: xr.DataArray) -> dict[str, Any]:
+    """The units and calendar in which the file counted time."""
+    found = {**time.encoding, **time.attrs}
+    names = ("units", "calendar")
+    return {n: found[key] for n in names for key in (n, _SOURCE + n) if key in found}
 
 
 def _attrs(run: Any) -> Mapping[Any, Any]:

@@ -27,7 +27,8 @@ from xregr.inputs.weights import cell_areas, checked_weights, has_cells
 from xregr.stats.models.bins import weighted_mean
 from xregr.time.axis import time_axis
 from xregr.time.bounds import with_bounds
-from xregr.time.dims import Labelled, time_dim
+from xregr.time.branching import source_marks
+from xregr.time.dims import Labelled, time_coordinate, time_dim
 from xregr.verbs.table import Method, verb
 
 __all__ = ["aggregate", "area_mean"]
@@ -149,12 +150,13 @@ def _aggregated(y: Labelled, period: str | list[str], how: str, coverage: float)
     labels: dict[Hashable, Any] = {}
     if isinstance(period, list):
         labels["season"] = ("season", period, {"long_name": "season"})
+    source = source_marks(y[time_coordinate(y, dim) or dim], time)
     if period in ("day", "month"):
         stamps = periods.day_labels if period == "day" else periods.month_labels
         marks = {"standard_name": "time", "axis": "T"} if time.dates else periods.YEAR
-        labels[dim] = (dim, stamps(time, found.numbers), marks)
+        labels[dim] = (dim, stamps(time, found.numbers), marks | source)
     else:
-        labels["year"] = ("year", found.numbers, periods.YEAR)
+        labels["year"] = ("year", found.numbers, periods.YEAR | source)
     if taken := labels.keys() & set(y.dims) - {dim}:
         raise ValueError(f"The result needs the dimension {taken.pop()!r}. Rename it in the input.")
 
