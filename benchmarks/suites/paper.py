@@ -98,7 +98,8 @@ def phases(months, soi):
         )
         return high[0] - low[0], stats.ttest_ind_from_stats(*high, *low, equal_var=False)
 
-    return "El Niño less La Niña", own, with_and_without_flox("`resample`, `ttest_ind_from_stats`", peer)
+    label = "`resample`, `ttest_ind_from_stats`"
+    return "El Niño less La Niña", own, with_and_without_flox(label, peer)
 
 
 def adjusted_series(months):
