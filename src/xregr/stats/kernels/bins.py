@@ -28,16 +28,20 @@ def _held(value: float, fill: float) -> Any:
 
 
 @inlined
-def _add_row(
-    values: Array, at: int, totals: Array, counts: Array, to: int, width: int, rule: Any
+def _add_rows(
+    values: Array, starts: Any, totals: Array, counts: Array, to: int, width: int, rule: Any
 ) -> None:
+    """Several rows at once spare the reading and writing of the totals between them."""
     sign, fill, empty = rule
     # Signed indices might count from the end, and the test for that prevents vector code.
     for j in range(width):
-        value, cell = values[np.uint64(at + j)], np.uint64(to + j)
-        held = _held(value, fill)
-        totals[cell] = _with(totals[cell], value if held else empty, sign)
-        counts[cell] += held
+        cell = np.uint64(to + j)
+        total, count = totals[cell], counts[cell]
+        for at in starts:
+            value = values[np.uint64(at + j)]
+            held = _held(value, fill)
+            total, count = _with(total, value if held else empty, sign), np.int32(count + held)
+        totals[cell], counts[cell] = total, count
 
 
 @kernel
@@ -54,9 +58,13 @@ def add_rows(
         for k in range(len(runs)):
             for first in range(0, inner, _CELLS):
                 to, width = (i * bins + runs[k, 2]) * inner + first, min(_CELLS, inner - first)
-                for row in range(runs[k, 0], runs[k, 1]):
-                    at = (i * rows + row) * inner + first
-                    _add_row(values, at, totals, counts, to, width, rule)
+                at, left = (i * rows + runs[k, 0]) * inner + first, runs[k, 1] - runs[k, 0]
+                for _ in range(left // 4):
+                    starts = (at, at + inner, at + 2 * inner, at + 3 * inner)
+                    _add_rows(values, starts, totals, counts, to, width, rule)
+                    at += 4 * inner
+                for row in range(left % 4):
+                    _add_rows(values, (at + row * inner,), totals, counts, to, width, rule)
 
 
 @kernel
@@ -72,7 +80,7 @@ def add_series(
             total, count = totals[to], counts[to]
             if stop - at >= 3 * _ABREAST:
                 while at < stop:
-                    _add_row(values, at, parts, tallies, 0, min(_ABREAST, stop - at), rule)
+                    _add_rows(values, (at,), parts, tallies, 0, min(_ABREAST, stop - at), rule)
                     at += _ABREAST
                 for j in range(_ABREAST):
                     total, count = _with(total, parts[j], sign), count + tallies[j]
