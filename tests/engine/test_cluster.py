@@ -29,6 +29,7 @@ def client(cache):
         "env": {"NUMBA_CACHE_DIR": str(cache)},
     }
     with (
+        dask.config.set({"distributed.admin.low-level-log-length": 100_000}),
         LocalCluster(n_workers=2, threads_per_worker=2, **settings) as cluster,
         Client(cluster, set_as_default=False) as client,
     ):

@@ -11,6 +11,7 @@ import xarray as xr
 
 from tests.support import assert_same, counting_reads, dates, field, no_computing
 from xregr.engine import bands, lazy
+from xregr.stats.core.least_squares import Solution
 
 
 class Source:
@@ -80,6 +81,22 @@ def test_summaries_merge_in_strands_of_cells(monkeypatch):
     monkeypatch.setattr(lazy, "_SUMMARY_SIZE", 1)
     y = field(60, (90, 100))
     assert_same(y.chunk(time=7).regr.trend(), y.regr.trend())
+
+
+@pytest.mark.usefixtures("unjoined")
+def test_cells_that_need_no_second_reading_keep_only_their_results(monkeypatch):
+    fits, start, waiting = weakref.WeakSet(), Solution.__init__, []
+
+    def counted(fit, *arguments):
+        fits.add(fit)
+        waiting.append(len(fits))
+        start(fit, *arguments)
+
+    y = field(800, (12, 3), gaps=0, time=dates(800, "D")).chunk(time=400, lat=1)
+    result = y.regr.trend()
+    monkeypatch.setattr(Solution, "__init__", counted)
+    result.compute(scheduler="sync")
+    assert waiting == [1] * 12
 
 
 def test_thin_chunks_are_joined():

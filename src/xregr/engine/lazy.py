@@ -4,6 +4,7 @@ import itertools
 import math
 import operator
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -17,7 +18,7 @@ from xregr.engine import steps, tasks
 from xregr.engine.bands import Building, in_bands, whole
 from xregr.engine.graph import Graph, edges
 from xregr.engine.slab import Region, Slab, extent, slices
-from xregr.stats.core.statistic import Reduction, Statistic, Sweep, Transform
+from xregr.stats.core.statistic import Reduction, Statistic, Transform
 
 #: Summaries merged by one task. More would wait in memory at each level of the tree.
 _FAN_IN = 2
@@ -113,6 +114,7 @@ def _in_pieces(
         return tasks.Frame.of(slab, margins), graph.inputs(slab, region + widened)
 
     for number, sweep in enumerate(statistic.sweeps):
+        rest = replace(statistic, sweeps=statistic.sweeps[number:])
         if number:
             yield list(states), sweep
         for i, (region, tiling) in enumerate(zip(regions, map(tuple, tilings), strict=True)):
@@ -127,7 +129,7 @@ def _in_pieces(
                 )
                 for p in pieces
             ]
-            states[i] = _finished(graph, sweep, summaries, states[i], tiling)
+            states[i] = _finished(graph, rest, summaries, states[i], tiling)
 
     cells = zip(regions, map(tuple, tilings), states, strict=True)
     if isinstance(statistic, Reduction):
@@ -146,9 +148,10 @@ def _in_pieces(
 
 
 def _finished(
-    graph: Graph, sweep: Sweep, summaries: list[TaskRef], states: Any, tiling: Sequence[Region]
+    graph: Graph, rest: Statistic, summaries: list[TaskRef], states: Any, tiling: Sequence[Region]
 ) -> TaskRef:
     """Merge in a tree and finish, in as many strands of cells as keep the summaries small."""
+    sweep = rest.sweeps[0]
     width = max(_SUMMARY_SIZE // (sweep.size * math.prod(extent(tiling[0]))), 1)
     fan_in, strands = _OPTIONAL_FAN_IN if sweep.needed else _FAN_IN, []
     for start in range(0, len(tiling), width):
@@ -159,7 +162,7 @@ def _finished(
             if len(groups) == 1:
                 break
             level = [graph.add("merge", tasks.merge, sweep, group, cut) for group in groups]
-        strands.append(graph.add("finish", tasks.finish, sweep, level, cut, states, strand))
+        strands.append(graph.add("finish", tasks.finish, rest, level, cut, states, strand))
     return graph.add("gather", tasks.gather, strands)
 
 

@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -90,8 +90,13 @@ def allocate(statistic: Statistic, slab: Slab) -> dict[str, Array]:
 
 
 @quietly
-def report(statistic: Reduction, cells: Region, state: Any, results: dict[str, Array]) -> None:
+def report(statistic: Reduction, state: Any) -> dict[str, Array]:
     reported = statistic.report(state)
+    return {name: reported[name] for name in statistic.outputs}
+
+
+@quietly
+def store(reported: Mapping[str, Array], cells: Region, results: dict[str, Array]) -> None:
     region: Any = (..., *cells)
     for name, result in results.items():
         target = result[region]
@@ -124,6 +129,6 @@ def complete(
     for sweep in statistic.sweeps:
         state = finish(sweep, summarise(sweep, slab, cells, state, True, mapper), state)
     if isinstance(statistic, Reduction):
-        report(statistic, cells, state, results)
+        store(report(statistic, state), cells, results)
     else:
         write(statistic, slab, cells, state, results)

@@ -1,7 +1,7 @@
 """What the lazy engine's tasks run. Summaries and states are lists, with an item for each tile."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -29,6 +29,13 @@ class Frame:
         )
 
 
+@dataclass(frozen=True)
+class Reported:
+    """A tile's results, in place of a far larger state that no sweep needs any more."""
+
+    results: Mapping[str, Array]
+
+
 def compute(statistic: Statistic, frame: Frame, arrays: list[Any]) -> dict[str, Array]:
     return eager.run(statistic, frame.around(arrays))
 
@@ -38,14 +45,18 @@ def _each(tiling: Sequence[Any], states: list[Any] | None) -> Any:
 
 
 def needed(sweep: Sweep | None, states: list[Any]) -> bool:
-    return sweep is None or not all(map(sweep.skips, itertools.chain(*states)))
+    waiting = (state for state in itertools.chain(*states) if not isinstance(state, Reported))
+    return sweep is None or not all(map(sweep.skips, waiting))
 
 
 def summarise(
     sweep: Sweep, tiling: Sequence[Region], states: Any, frame: Frame, arrays: list[Any]
 ) -> list[Any]:
     slab = frame.around(arrays)
-    return [steps.summarise(sweep, slab, cells, state) for cells, state in _each(tiling, states)]
+    return [
+        None if isinstance(state, Reported) else steps.summarise(sweep, slab, cells, state)
+        for cells, state in _each(tiling, states)
+    ]
 
 
 def merge(sweep: Sweep, parts: list[list[Any]], cut: slice) -> list[Any]:
@@ -53,13 +64,25 @@ def merge(sweep: Sweep, parts: list[list[Any]], cut: slice) -> list[Any]:
 
 
 def finish(
-    sweep: Sweep, parts: list[list[Any]], cut: slice, states: Any, strand: slice
+    rest: Statistic, parts: list[list[Any]], cut: slice, states: Any, strand: slice
 ) -> list[Any]:
+    """The first of the sweeps that are left."""
     tiles = list(zip(*(part[cut] for part in parts), strict=True))
-    return [
-        steps.finish(sweep, steps.merge(sweep, tile), state)
-        for tile, state in _each(tiles, states and states[strand])
-    ]
+    return [_finish(rest, tile, state) for tile, state in _each(tiles, states and states[strand])]
+
+
+def _finish(rest: Statistic, summaries: Sequence[Any], state: Any) -> Any:
+    if isinstance(state, Reported):
+        return state
+    sweep, *later = rest.sweeps
+    ahead = state = steps.finish(sweep, steps.merge(sweep, summaries), state)
+    if not isinstance(rest, Reduction):
+        return state
+    for sweep in later:
+        if not sweep.skips(ahead):
+            return state
+        ahead = steps.finish(sweep, None, ahead)
+    return Reported(steps.report(rest, ahead))
 
 
 def gather(strands: list[list[Any]]) -> list[Any]:
@@ -67,11 +90,11 @@ def gather(strands: list[list[Any]]) -> list[Any]:
 
 
 def report(
-    statistic: Reduction, tiling: Sequence[Region], states: list[Any], shape: tuple[int, ...]
+    statistic: Reduction, tiling: Sequence[Region], states: list[Reported], shape: tuple[int, ...]
 ) -> dict[str, Array]:
     results = steps.cell_results(statistic, shape)
     for cells, state in _each(tiling, states):
-        steps.report(statistic, cells, state, results)
+        steps.store(state.results, cells, results)
     return results
 
 

@@ -48,11 +48,11 @@ class Cycle:
         if model.groups:
             firsts = moments.sums[:, :, entry_table(len(raw))[0]]
             totals = self._every_group(from_lanes(firsts, moments.cells))
-            self.weights, met = totals[:, 0], totals[:, 0] > 0
+            self.weights, met = totals[:, 0].copy(), totals[:, 0] > 0
             self.levels = met.sum(axis=0)
             means = totals[:, 1:] / np.where(met, self.weights, 1)[:, None]
             return means, raw[1:, 1:] - np.einsum("gic,gjc->ijc", totals[:, 1:], means)
-        weight, mean = raw[0, 0], raw[0, 1:] / raw[0, 0]
+        weight, mean = raw[0, 0].copy(), raw[0, 1:] / raw[0, 0]
         self.weights, self.levels = weight[None], np.full(len(weight), int(model.intercept))
         level = mean if model.intercept else -self._centre
         gap = mean - level
@@ -81,7 +81,7 @@ class Cycle:
             reach = scale[k] + dot(np.abs(matrix[:k, k]), scale[:k, None])
             matrix = eliminate(matrix, k, matrix[k, k] > error * reach**2)
             self.pivots[k] = -matrix[k, k]
-        self._inverse, self._coefficients = -matrix[:count, :count], matrix[:count, count:]
+        self._inverse, self._coefficients = -matrix[:count, :count], matrix[:count, count:].copy()
         self.comoments = matrix[count:, count:].sum(axis=2)
         terms = dot(np.abs(self._coefficients), scale[:count, None, None])
         self.scale = self.scale + terms.max(axis=1)

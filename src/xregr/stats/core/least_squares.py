@@ -35,7 +35,7 @@ class Solution:
         #: The first and last sample's "time", and their "calendar step".
         self.times, self.steps = totals[2:4], totals[4:]
         raw = moments.products
-        self.weight = raw[0, 0]
+        self.weight = raw[0, 0].copy()  # A view would keep all the products, between readings too.
         centre, mean = from_lanes(moments.centre, moments.cells), raw[0, 1:] / self.weight
         squares, own = diagonal(raw)[1:], slice(len(model.harmonics), None)
         #: The mean is measured from the centre.
