@@ -3,8 +3,9 @@
 import contextlib
 import shlex
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -46,8 +47,10 @@ class _Call:
     def others(self) -> list[sources.Source]:
         return [v for v in sources.leaves(self.options) if isinstance(v, sources.Source)]
 
-    def __call__(self, runner: scheduling.Runner) -> tuple[Any, xr.Dataset, Archive | None]:
-        """What the verb gives, what it was given, and the archive that this came from."""
+    def __call__(
+        self, runner: scheduling.Runner, check: Callable[[Any], Any]
+    ) -> tuple[Any, xr.Dataset, Archive | None]:
+        """What the verb gives, once checked, what it was given, and the archive behind that."""
         request, archive = self.request, None
         if request is None:
             y = sources.result(self.files)
@@ -56,18 +59,21 @@ class _Call:
         if self.aggregation:
             y = self._aggregated(y, archive)
         opener = sources.Opener(self.files, y, request, self.other_period, self.aggregation, runner)
-        options = opener(self.options)
+        verb, options = getattr(xregr, self.verb), opener(self.options)
         firsts = dict.fromkeys([self.files[0], *(source.files[0] for source in self.others)])
         with blaming(" with ".join(map(str, firsts))):
             try:
-                answer = getattr(xregr, self.verb)(y, **options)
+                answer = check(verb(y, **options))
+                if opener.means:
+                    opener.fill_means()
+                    answer = check(verb(y, **options))
                 return answer, y.assign_attrs(opener.provenance), archive
             except ValueError as error:
                 by_steps = request is not None and request.chunks is None
                 if not (by_steps and isinstance(error.__context__, TooManyReadings)):
                     raise
         assert request is not None
-        return replace(self, request=replace(request, chunks="series"))(runner)
+        return replace(self, request=replace(request, chunks="series"))(runner, check)
 
     def _aggregated(self, y: xr.Dataset, archive: Archive | None) -> xr.Dataset:
         """A short aggregate can be held for far more cells than a verb's summaries can.
@@ -121,7 +127,7 @@ def run(
         verb.name, paths, sources.located(options, paths), request, other_period, aggregate
     )
     if output is None:
-        click.echo(report.as_text(call(scheduling.Threads(None, progress=False))[0]))
+        click.echo(call(scheduling.Threads(None, progress=False), report.as_text)[0])
         return
     targets = [output, plot] if plot else [output]
     inputs = [*call.files, *(path for source in call.others for path in source.files)]
@@ -137,12 +143,7 @@ def run(
             drafts.drafting(output, overwrite) as draft,
             scheduling.started(workers, scheduler, quiet) as runner,
         ):
-            answer, y, archive = call(runner)
-            if isinstance(answer, xr.DataArray):
-                answer = answer.to_dataset(name=answer.name or verb.name)
-            formats.require_room(answer, output)
-            if plot:
-                figure.rehearse(answer)
+            answer, y, archive = call(runner, partial(_writable, verb.name, output, bool(plot)))
             record = _is_record(answer, archive)
             small = answer.nbytes <= _MOST_HELD_BYTES and not record
             if small or plot or formats.is_table(output):
@@ -159,6 +160,15 @@ def run(
         read = report.reading(y, archive, reading["period"]) if archive else ()
         figures = () if record else report.figures(answer)
         click.echo("\n".join([*read, *figures, report.writing(targets)]))
+
+
+def _writable(verb: str, output: Path, plot: bool, answer: Any) -> xr.Dataset:
+    if isinstance(answer, xr.DataArray):
+        answer = answer.to_dataset(name=answer.name or verb)
+    formats.require_room(answer, output)
+    if plot:
+        figure.rehearse(answer)
+    return answer
 
 
 def _request(var: Any, lat: Any, lon: Any, missing: Any, **rest: Any) -> Request:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import click
+import numpy as np
 import xarray as xr
 
 import xregr
@@ -149,9 +150,17 @@ class Opener:
     runner: Runner
     #: That of the files read so far, as in ``other_source_id``.
     provenance: dict[str, str] = field(default_factory=dict)
+    #: Each area mean, with made-up values until `fill_means`, and its lazy self.
+    means: list[tuple[xr.DataArray, xr.DataArray]] = field(default_factory=list)
 
     def __call__(self, options: Mapping[str, Any]) -> dict[str, Any]:
         return {role: self._read(role, value, options) for role, value in options.items()}
+
+    def fill_means(self) -> None:
+        """They take a whole reading, which a mistake in the options should not wait for."""
+        computed = self.runner.compute([lazy for _, lazy in self.means])
+        for (mean, _), values in zip(self.means, computed, strict=True):
+            mean.data = values.data
 
     def _read(self, role: str, value: Any, options: Mapping[str, Any]) -> Any:
         if isinstance(value, dict):
@@ -172,7 +181,10 @@ class Opener:
             with blaming(value.files[0]):
                 x = xregr.aggregate(x, **self.aggregation)
         # A series that shares its reading with y would keep all of y in memory.
-        series = isinstance(x, xr.DataArray) and x.chunks and (x.ndim < 2 or value.mean_over)
+        if isinstance(x, xr.DataArray) and value.mean_over:
+            self.means.append((x.copy(data=np.arange(x.size, dtype=float).reshape(x.shape)), x))
+            return self.means[-1][0]
+        series = isinstance(x, xr.DataArray) and x.chunks and x.ndim < 2
         return self.runner.compute([x])[0] if series else x
 
     def _is_unread_variable(self, role: str, value: Any) -> bool:

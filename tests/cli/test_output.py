@@ -172,6 +172,8 @@ def test_the_result_is_kept_if_the_plot_fails(data, files, tmp_path, monkeypatch
     [
         ("--lag 0:40 -o out.nc --plot out.png", "41 maps"),
         ("-o out.nc --plot absent/out.png", "folder must exist"),
+        ("--on mean --lag 0:40 -o out.nc --plot out.png", "maps"),
+        ("--on mean --by decade -o out.nc", "--by"),
         ("-o absent/out.nc", "folder must exist"),
         ("-o out.csv", ".nc or .zarr"),
         ("-o out.nc --window 3 --degree 2", "window"),

@@ -102,7 +102,11 @@ class _NetCDFEntry(Entry):
     @property
     def chunks(self) -> tuple[int, ...]:  # type: ignore[override]
         chunks = engines.stored_chunks(self._variable.chunking(), self.shape)
-        if len(chunks) > 2 and chunks[0] == 1 and not any((self._variable.filters() or {}).values()):
+        if (
+            len(chunks) > 2
+            and chunks[0] == 1
+            and not any((self._variable.filters() or {}).values())
+        ):
             return (1, 1, *chunks[2:])  # Some of an uncompressed step's rows can be read alone.
         return chunks
 
