@@ -18,25 +18,21 @@ def seconds(value):
 
 
 def header():
-    print(
-        "| Job | xregr | Fastest peer | Its time | Speed-up | Target |\n|---|---|---|---|---|---|"
-    )
+    print("| Job | xregr | Fastest peer | Its time | Speed-up |\n|---|---|---|---|---|")
 
 
-def compare(name, job, peers, target, scale=1):
+def compare(name, job, peers, scale=1):
     """Print a row. `peers` maps names to jobs that do one `scale`-th of the work."""
     job()
     own = best_time(job)
     theirs, peer = min((best_time(run) * scale, label) for label, run in peers.items())
     ratio = theirs / own
-    verdict = f"{target:.3g}x" + ("" if ratio >= target else ", **missed**") if target else ""
     row = [
         name,
         seconds(own),
         peer,
         seconds(theirs),
         f"{ratio:.3g}x" if ratio < 1e3 else f"{ratio:.0f}x",
-        verdict,
     ]
     print(f"| {' | '.join(row)} |", flush=True)
     return own

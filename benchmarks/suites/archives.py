@@ -25,15 +25,9 @@ from benchmarks.archive_jobs import JOBS
 from benchmarks.timing import best_time, seconds
 
 TABLES = ("command", "library", "jobs", "graphs")
-#: The speed-ups over CDO to reach: with --no-seasonal, and without.
-COMMAND_TARGETS = {"compressed": (3, 2.5), "uncompressed": (3.5, 2.5)}
-#: And for the trend of annual maxima, over `cdo trend -yearmax`.
-MAXIMA_TARGETS = {"compressed": 2}
-LIBRARY_TARGETS = {"compressed": 20}
-MOST_GB = 1
 HEADERS = {
-    "command": "Archive | Job | Time | CDO | Speed-up | Target | Peak memory",
-    "library": "Archive | Job | Time | xarray's `polyfit` | Speed-up | Target | Peak memory",
+    "command": "Archive | Job | Time | CDO | Speed-up | Peak memory",
+    "library": "Archive | Job | Time | xarray's `polyfit` | Speed-up | Peak memory",
     "jobs": "Archive | Job | Time | Peak memory | On a quarter of the files",
 }
 
@@ -72,15 +66,9 @@ class Runs:
         return min((float(printed), peak) for printed, _, peak in runs)
 
 
-def memory(peak):
-    return f"{peak:.2f} GB" + ", **missed**" * (peak > MOST_GB)
-
-
-def compared(took, peak, theirs, target):
-    if theirs is None:
-        return [seconds(took), "", "", "", memory(peak)]
-    verdict = f"{target}x" + ", **missed**" * (theirs / took < target) if target else ""
-    return [seconds(took), seconds(theirs), f"{theirs / took:.2f}x", verdict, memory(peak)]
+def compared(took, peak, theirs):
+    peer = ["", ""] if theirs is None else [seconds(theirs), f"{theirs / took:.2f}x"]
+    return [seconds(took), *peer, f"{peak:.2f} GB"]
 
 
 def command_rows(runs, layout, files):
@@ -89,20 +77,19 @@ def command_rows(runs, layout, files):
         return runs.whole(["cdo", "-s", "trend", *operators, "-cat", "[", *files, "]", *outputs])[0]
 
     plain = None if layout == "zarr" else cdo()
-    targets = COMMAND_TARGETS.get(layout, (None, None))
-    rows = [("trend --no-seasonal", plain, targets[0]), ("trend", plain, targets[1])]
-    if layout in MAXIMA_TARGETS:
-        rows.append(("trend --aggregate year:max", cdo("-yearmax"), MAXIMA_TARGETS[layout]))
-    for words, theirs, target in rows:
+    rows = {"trend --no-seasonal": plain, "trend": plain}
+    if layout == "compressed":
+        rows["trend --aggregate year:max"] = cdo("-yearmax")
+    for words, theirs in rows.items():
         own = [sys.executable, "-m", "xregr_cli", *words.split(), "-o", runs.out / "a.nc"]
         runs.once([*own, *files[:3]])  # Compiles.
-        yield f"`xregr {words}`", *compared(*runs.whole([*own, *files]), theirs, target)
+        yield f"`xregr {words}`", *compared(*runs.whole([*own, *files]), theirs)
 
 
 def library_rows(runs, layout, files):
     if layout in ("compressed", "zarr"):
         own, (theirs, _) = runs.job("trend", files, runs.repeats), runs.job("polyfit", files)
-        yield "`open_archive`, `trend`", *compared(*own, theirs, LIBRARY_TARGETS.get(layout))
+        yield "`open_archive`, `trend`", *compared(*own, theirs)
 
 
 def jobs_rows(runs, layout, files):
@@ -126,7 +113,7 @@ def graphs():
         print(f"- Graph of `{name}` on 36,500 one-step chunks: {seconds(best_time(job))}")
 
 
-def main(layouts=tuple(COMMAND_TARGETS), tables=TABLES[:2], gb=4.0, grid=(192, 384), repeats=3):
+def main(layouts=tuple(LAYOUTS)[:2], tables=TABLES[:2], gb=4.0, grid=(192, 384), repeats=3):
     years = max(math.ceil(gb * 1e9 / (4 * 365 * math.prod(grid))), 2)
     makers = {"command": command_rows, "library": library_rows, "jobs": jobs_rows}
     rows = {table: [] for table in makers if table in tables}

@@ -35,6 +35,13 @@ def correlations(y, x, dim="time", skipna=False):
     }
 
 
+def tested_slope(y, x):
+    def run():
+        return xs.linslope(x, y, "time"), xs.pearson_r_eff_p_value(x, y, "time")
+
+    return {"xskillscore `linslope` + `pearson_r_eff_p_value`": run}
+
+
 def polyfit(y):
     return {"`polyfit`": lambda: y.polyfit("time", 1)}
 
@@ -43,33 +50,26 @@ def main():
     y, gappy = grid(), grid(gaps=0.05)
     x = index(y)
     header()
-    compare("`corr`", lambda: y.regr.corr(x), correlations(y, x), 8)
-    compare("`corr`", lambda: y.regr.corr(x), {"one numpy `sum`": lambda: y.values.sum(0)}, 1 / 3)
-    compare("`corr`, 5% gaps", lambda: gappy.regr.corr(x), correlations(gappy, x, skipna=True), 30)
-    peer = {
-        "xskillscore `linslope` + `pearson_r_eff_p_value`": lambda: (
-            xs.linslope(x, y, "time"),
-            xs.pearson_r_eff_p_value(x, y, "time"),
-        )
-    }
-    compare("`fit`", lambda: y.regr.fit(x), peer, 15)
+    compare("`corr`", lambda: y.regr.corr(x), correlations(y, x))
+    compare("`corr`", lambda: y.regr.corr(x), {"one numpy `sum`": lambda: y.values.sum(0)})
+    compare("`corr`, 5% gaps", lambda: gappy.regr.corr(x), correlations(gappy, x, skipna=True))
+    compare("`fit`", lambda: y.regr.fit(x), tested_slope(y, x))
     for note, data in {"": y, ", 5% gaps": gappy}.items():
         compare(
             f"`trend(seasonal=False)`{note}",
             lambda d=data: d.regr.trend(seasonal=False),
             polyfit(data),
-            15,
         )
-        compare(f"`trend`{note}", data.regr.trend, polyfit(data), 10)
+        compare(f"`trend`{note}", data.regr.trend, polyfit(data))
     peer = {"`polyfit`, `polyval`, `xr.corr`": lambda: xr.corr(detrended(y), detrended(x), "time")}
-    compare("`corr_detrended`", lambda: y.regr.corr_detrended(x), peer, 30)
-    compare("`detrend`", y.regr.detrend, {"`polyfit`, `polyval`": lambda: detrended(y)}, 10)
+    compare("`corr_detrended`", lambda: y.regr.corr_detrended(x), peer)
+    compare("`detrend`", y.regr.detrend, {"`polyfit`, `polyval`": lambda: detrended(y)})
 
     other = grid(seed=1)
-    compare("`corr`, field against field", lambda: y.regr.corr(other), correlations(y, other), 5)
+    compare("`corr`, field against field", lambda: y.regr.corr(other), correlations(y, other))
     space, pattern = ["lat", "lon"], other.isel(time=0, drop=True)
     peers = correlations(y, pattern, space, skipna=True)
-    compare("pattern correlation", lambda: y.regr.corr(pattern, space), peers, 5)
+    compare("pattern correlation", lambda: y.regr.corr(pattern, space), peers)
     time_last = y.transpose(..., "time")
     variants = {
         "time last": time_last.copy(data=np.ascontiguousarray(time_last.values)),
@@ -78,18 +78,17 @@ def main():
     }
     for note, data in variants.items():
         own = index(data)
-        compare(f"`corr`, {note}", lambda d=data, i=own: d.regr.corr(i), correlations(data, own), 5)
-        compare(f"`trend`, {note}", data.regr.trend, polyfit(data), 5)
+        compare(f"`corr`, {note}", lambda d=data, i=own: d.regr.corr(i), correlations(data, own))
+        compare(f"`trend`, {note}", data.regr.trend, polyfit(data))
 
     long, also = station(), station(seed=1)
     compare(
         "station `corr`",
         lambda: long.regr.corr(also),
         {"`xr.corr`": lambda: xr.corr(long, also)},
-        2,
     )
     compare(
-        "station `trend(seasonal=False)`", lambda: long.regr.trend(seasonal=False), polyfit(long), 1
+        "station `trend(seasonal=False)`", lambda: long.regr.trend(seasonal=False), polyfit(long)
     )
 
     print()

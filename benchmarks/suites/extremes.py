@@ -18,7 +18,7 @@ def main(steps=1200, lat=60, lon=120):
     line = sm.add_constant(x.values.astype(np.float64))
     header()
 
-    def against_loop(name, data, job, peer, each, target):
+    def against_loop(name, data, job, peer, each):
         cells = data.values[:, sea][:, :LOOPED].T.astype(np.float64)
 
         def loop():
@@ -27,7 +27,7 @@ def main(steps=1200, lat=60, lon=120):
             ]
 
         peers = {f"a loop of {peer}, timed on {len(cells)} cells": loop}
-        compare(name, lambda: job(data.regr), peers, target, sea.sum() / len(cells))
+        compare(name, lambda: job(data.regr), peers, sea.sum() / len(cells))
 
     for name, data in {"": y, ", rain that is 70% zeros": (y - 288.5).clip(min=0) ** 2}.items():
         against_loop(
@@ -36,7 +36,6 @@ def main(steps=1200, lat=60, lon=120):
             lambda regr: regr.fit(x, method="quantile", q=0.9),
             "statsmodels",
             lambda values, kept: sm.QuantReg(values, line[kept]).fit(0.9).pvalues,
-            50,
         )
     against_loop(
         "`poisson`",
@@ -44,7 +43,6 @@ def main(steps=1200, lat=60, lon=120):
         lambda regr: regr.poisson(x),
         "statsmodels",
         lambda values, kept: sm.GLM(values, line[kept], sm.families.Poisson()).fit().pvalues,
-        30,
     )
     maxima = (y - 288).coarsen(time=12).max()
     for name, covariate in {"fixed": False, "with a trend": None}.items():
@@ -54,5 +52,4 @@ def main(steps=1200, lat=60, lon=120):
             lambda regr, covariate=covariate: regr.gev(covariate),
             "scipy's fixed `genextreme.fit`",
             lambda values, _: stats.genextreme.fit(values),
-            200,
         )

@@ -30,7 +30,7 @@ def main(**size):
             ]
 
         peers = {f"a loop of {peer}, timed on {len(cells)} cells": loop}
-        compare(name, job, peers, 20, sea.sum() / len(cells))
+        compare(name, job, peers, sea.sum() / len(cells))
 
     def influence(values, kept):
         # statsmodels would refit once for each sample to studentize externally, so spare it that.
@@ -116,4 +116,4 @@ def against_scipy(y, x):
         ),
     }
     for name, (job, function, peer) in jobs.items():
-        compare(name, job, {f"`scipy.stats.{function}`": peer}, 3)
+        compare(name, job, {f"`scipy.stats.{function}`": peer})

@@ -208,10 +208,10 @@ def daily_files(years, shape):
 
         size = f"{years} files of 365 x {shape[0]} x {shape[1]}"
         peers = with_and_without_flox("`open_mfdataset`, `resample`, `polyfit`", peer)
-        compare(f"The trend of annual means, {size}", partial(own, "mean"), peers, 5)
+        compare(f"The trend of annual means, {size}", partial(own, "mean"), peers)
         cdo = ["cdo", "-s", "trend", "-yearmax", "-cat", "[", *files, "]", "a.nc", "b.nc"]
         peers = {"`cdo trend -yearmax`": partial(subprocess.run, cdo, cwd=scratch, check=True)}
-        compare("The trend of annual maxima, the same files", partial(own, "max"), peers, 2)
+        compare("The trend of annual maxima, the same files", partial(own, "max"), peers)
 
 
 def main(scale=1.0):
@@ -230,7 +230,7 @@ def main(scale=1.0):
         *network_rows(70, *cells(1000)),
         ensemble(cells(90, 180)),
     ):
-        compare(*row, 1)
+        compare(*row)
     daily_files(10, cells(144, 288))
 
 

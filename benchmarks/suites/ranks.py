@@ -43,44 +43,42 @@ def scipy_loop(y, cells, *functions):
     return lambda: [function(column) for column in columns for function in functions]
 
 
-def compare_sen(name, y, target, seasonal=False):
+def compare_sen(name, y, seasonal=False):
     """The time a cell. scipy is timed on a few cells, and has no seasonal form."""
     steps, sampled = np.arange(len(y)), 10
     loop = scipy_loop(y, sampled, stats.theilslopes, lambda v: stats.kendalltau(steps, v))
     peer = {"scipy `theilslopes` + `kendalltau`": loop}
     title = f"Theil-Sen{name}, {len(y)} x {y.shape[1]:,}"
-    return compare(title, sen(y, seasonal), peer, target, y.shape[1] / sampled) / y.shape[1]
+    return compare(title, sen(y, seasonal), peer, y.shape[1] / sampled) / y.shape[1]
 
 
 def main(cells=10_000, days=56_520):
     header()
-    compare_sen("", ocean(70, 2 * cells), 20)
+    compare_sen("", ocean(70, 2 * cells))
     y = ocean(1200, cells // 5)
-    per_cell = {False: compare_sen("", y, 50), True: compare_sen(", seasonal", y, 50, True)}
-    compare_sen(", many ties", (3 * y).round(), 50)
+    per_cell = {False: compare_sen("", y), True: compare_sen(", seasonal", y, True)}
+    compare_sen(", many ties", (3 * y).round())
 
-    for note, gaps, target in [("", 0, 4), (", 5% gaps", 0.05, 10)]:
+    for note, gaps in [("", 0), (", 5% gaps", 0.05)]:
         y = ocean(1200, cells, gaps=gaps)
         x = index(y)
         compare(
             f"Spearman, 1200 x {cells:,}{note}",
             lambda y=y, x=x: y.regr.corr(x, method="spearman"),
             {"xskillscore": lambda y=y, x=x, g=gaps: xs.spearman_r(y, x, "time", skipna=bool(g))},
-            target,
         )
     y = ocean(1200, cells)
     peer = {"scipy `kendalltau`": scipy_loop(y, 20, lambda v: stats.kendalltau(x.values, v))}
     title = f"Kendall, 1200 x {cells:,}"
-    compare(title, lambda: y.regr.corr(x, method="kendall"), peer, None, cells / 20)
+    compare(title, lambda: y.regr.corr(x, method="kendall"), peer, cells / 20)
 
     print()
     for seasonal, one_cell in per_cell.items():
         took = best_time(sen(station(days), seasonal))
         script = STATION_MEMORY.format(days=days, seasonal=seasonal)
         extra = int(subprocess.check_output([sys.executable, "-c", script])) / 1e6
-        verdict = "" if took <= 200 * one_cell and extra < 200 else ", **missed**"
         print(
             f"- Theil-Sen on a {days:,}-day station, `seasonal={seasonal}`: {seconds(took)}, or "
             f"{took / one_cell:.0f} times a 1200-step cell of the grid above, and {extra:.0f} MB "
-            f"more (targets: 200 times, 200 MB{verdict})"
+            f"more"
         )

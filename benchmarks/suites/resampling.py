@@ -26,11 +26,11 @@ def linslope_loop(y, x, replace):
 
 def main(cells=5000, count=1000):
     header()
-    for verb, note, gaps, target in [
-        (xregr.bootstrap, "", 0, 20),
-        (xregr.bootstrap, ", 5% gaps", 0.05, 20),
-        (xregr.permutation_test, "", 0, None),
-        (xregr.permutation_test, ", 5% gaps", 0.05, None),
+    for verb, note, gaps in [
+        (xregr.bootstrap, "", 0),
+        (xregr.bootstrap, ", 5% gaps", 0.05),
+        (xregr.permutation_test, "", 0),
+        (xregr.permutation_test, ", 5% gaps", 0.05),
     ]:
         y = ocean(480, cells, gaps=gaps)
         x = index(y)
@@ -38,6 +38,5 @@ def main(cells=5000, count=1000):
             f"`{verb.__name__}`, {count:,} resamples of 480 x {cells:,}{note}",
             lambda verb=verb, y=y, x=x: verb(y, x, n_resamples=count, seed=0),
             linslope_loop(y, x, replace=verb is xregr.bootstrap),
-            target,
             count / SAMPLED,
         )

@@ -1,4 +1,10 @@
-"""Inputs of other shapes, through each interface. These have no targets: they look for gaps."""
+"""Each kind of verb on about two million values, in many shapes and through each interface."""
+
+import subprocess
+import sys
+import tempfile
+from functools import partial
+from pathlib import Path
 
 import numpy as np
 import xarray as xr
@@ -7,55 +13,75 @@ import xregr
 from benchmarks.synthetic import grid, index, station
 from benchmarks.timing import best_time, seconds
 
+#: By a command's words. Those that end in one of these are given a predictor.
+TAKING_X = ("--on", "--index")
 VERBS = {
-    "corr": xregr.corr,
-    "fit": xregr.fit,
-    "trend": lambda y, _: xregr.trend(y),
-    "detrend": lambda y, _: xregr.detrend(y),
-    "Spearman": lambda y, x: xregr.corr(y, x, method="spearman"),
-    "diagnose": xregr.diagnose,
-    "ttest": lambda y, _: xregr.ttest(y, 0),
-    "describe": lambda y, _: xregr.describe(y),
-}
-PEERS = {
-    "`xr.corr`": lambda y, x: xr.corr(y, x, "time"),
-    "`polyfit`": lambda y, _: y.polyfit("time", 1),
+    "corr --on": xregr.corr,
+    "corr-test --on": xregr.corr_test,
+    "fit --on": xregr.fit,
+    "trend": xregr.trend,
+    "trend --errors hac": partial(xregr.trend, errors="hac"),
+    "trend --method theil-sen": partial(xregr.trend, method="theil-sen"),
+    "trend --method quantile": partial(xregr.trend, method="quantile"),
+    "corr --method spearman --on": partial(xregr.corr, method="spearman"),
+    "detrend": xregr.detrend,
+    "anomalies": xregr.anomalies,
+    "autocorr": xregr.autocorr,
+    "aggregate --over year": partial(xregr.aggregate, period="year"),
+    "describe": xregr.describe,
+    "composite --above 0.5 --index": partial(xregr.composite, above=0.5),
+    "diagnose --on": xregr.diagnose,
+    "influence --on": xregr.influence,
+    "ridge --on": xregr.ridge,
+    "poisson": xregr.poisson,
+    "gev": xregr.gev,
+    "changepoint": xregr.changepoint,
+    "bootstrap --n-resamples 99": partial(xregr.bootstrap, n_resamples=99),
+    "permutation-test --n-resamples 99": partial(xregr.permutation_test, n_resamples=99),
 }
 
 
 def inputs():
-    rng = np.random.default_rng(0)
-    years = xr.date_range("1990", periods=20, freq="YS")
+    y = grid(480, 45, 90, gaps=0.05)
+    yield "480 x 45 x 90", y
+    yield "ten times the cells", grid(480, 450, 90, gaps=0.05)
+    yield "ten times the steps", grid(4800, 45, 90, gaps=0.05, calendar="noleap")
+    last = (y.fillna(288) * 100).transpose(..., "time")
+    yield "int16, time last", last.copy(data=np.ascontiguousarray(last, "int16"))
+    yield "dask, a chunk a year", y.chunk(time=12)
+    yield "20 variables", xr.Dataset({f"v{k}": grid(480, 9, 22, 0.05, k) for k in range(20)})
+    yield "30 x 180 x 360", grid(30, gaps=0.05)
+    hours = xr.date_range("1800", periods=2 * 10**6, freq="h")
     yield (
-        "a million series of 20 years",
-        xr.DataArray(rng.normal(size=(20, 10**6)), {"time": years}, ["time", "cell"]),
+        "one series",
+        xr.DataArray(np.random.default_rng(0).normal(288, 1, len(hours)), {"time": hours}),
     )
-    hours = xr.date_range("1500", periods=5 * 10**6, freq="h", unit="s")
-    yield (
-        "one series of 5 million hours",
-        xr.DataArray(rng.normal(size=len(hours)), {"time": hours}),
+    yield "100 values", 288 + station(100)
+
+
+def from_python(words, y):
+    x = [index(xr.zeros_like(y.time, dtype=float))] * words.endswith(TAKING_X)
+    job = partial(VERBS[words], y, *x)
+    return best_time(lambda: job().compute(), 0.3)
+
+
+def from_the_command(words, folder):
+    x = [folder / "x.nc"] * words.endswith(TAKING_X)
+    own = [*words.split(), *x, folder / "y.nc", "-o", folder / "out.nc", "--overwrite", "-q"]
+    return best_time(
+        partial(subprocess.run, [sys.executable, "-m", "xregr_cli", *own], check=True), 1
     )
-    members = xr.concat([grid(480, 45, 90, seed=seed) for seed in range(10)], "member")
-    yield "10 members x 480 x 45 x 90", members
-    yield "the same in dask, a chunk a member and decade", members.chunk(member=1, time=120)
-    yield "the same as int16", (members.fillna(0) * 100).astype("int16")
-    yield (
-        "50 variables of 240 x 18 x 36",
-        xr.Dataset({f"v{k}": grid(240, 18, 36, seed=k) for k in range(50)}),
-    )
-    yield "10 points", station(10)
 
 
-def run(job, y, x):
-    if job is PEERS["`xr.corr`"] and isinstance(y, xr.Dataset):
-        return y.map(job, x=x)
-    return job(y, x).compute()
-
-
-def main():
-    jobs = VERBS | PEERS
-    print(f"| Input | {' | '.join(jobs)} |\n{'|---' * (len(jobs) + 1)}|")
-    for name, y in inputs():
-        x = index(xr.zeros_like(y.time, dtype=float))
-        times = [best_time(lambda job=job, y=y, x=x: run(job, y, x), 0.5) for job in jobs.values()]
-        print(f"| {name} | {' | '.join(map(seconds, times))} |", flush=True)
+def main(verbs=tuple(VERBS)):
+    records = dict(inputs())
+    print(f"| Verb | {' | '.join(records)} | the command |\n{'|---' * (len(records) + 2)}|")
+    with tempfile.TemporaryDirectory() as scratch:
+        first = next(iter(records.values()))
+        first.to_netcdf(Path(scratch, "y.nc"))
+        index(first).to_netcdf(Path(scratch, "x.nc"))
+        for words in verbs:
+            times = [from_python(words, y) for y in records.values()]
+            times.append(from_the_command(words, Path(scratch)))
+            name = words.rpartition(" ")[0] if words.endswith(TAKING_X) else words
+            print(f"| `{name}` | {' | '.join(map(seconds, times))} |", flush=True)
