@@ -26,7 +26,7 @@ def rehearse(result: xr.Dataset) -> None:
         draw(result.copy(deep=False, data=ones), None, alpha=None, fdr=False)
     except ValueError as error:
         cause = str(error).partition(" Select some")[0]
-        raise ValueError(f"--plot: {cause} Narrow the options, or leave out --plot.") from None
+        raise FileError(f"--plot: {cause} Narrow the options, or leave out --plot.") from None
 
 
 def draw(result: xr.Dataset, path: Path | None, alpha: float | None, fdr: bool) -> None:

@@ -91,7 +91,7 @@ class _Call:
             return short
         wide, _ = sources.record(self.files, replace(self.request, most_cells=most), self.options)
         parts = xregr.aggregate(wide, **self.aggregation)
-        cuts = {name: field.chunks for name, field in short.items() if field.chunks}
+        cuts = {name: field.chunksizes for name, field in short.items() if field.chunks}
         return parts.assign({name: parts.variables[name].chunk(cuts[name]) for name in cuts})
 
 

@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,7 @@ from xregr.io.archives.parts import PROVENANCE
 from xregr.io.archives.paths import Location, expand, format_of, is_url
 from xregr.io.archives.request import Request
 from xregr.io.archives.survey import NoTime
+from xregr.io.archives.timeline import Repeats
 from xregr.io.failures import FileError, blaming
 from xregr.io.tables import open_index
 from xregr.time.axis import time_axis
@@ -173,13 +175,20 @@ class Opener:
             return value
         request = replace(self.request or Request(), period=self._period(role, value, options))
         if value.mean_over is None:
-            x, attrs = _one(value, replace(request, lenient=True), role in _PREDICTORS)
+            read = partial(_one, value, single=role in _PREDICTORS)
+            try:
+                x, attrs = read(replace(request, lenient=True))
+            except Repeats:
+                if role not in _PREDICTORS or "lag" in options or not self.request:
+                    raise
+                # They may lie outside the record's period.
+                x, attrs = read(replace(self.request, lenient=True))
             self._credit("predictor" if role == "x" else role, attrs)
         else:
             x = _area_mean(value, replace(request, chunks=None))
         if self.aggregation and role not in _NOT_AGGREGATED and _is_sub_annual(x):
             with blaming(value.files[0]):
-                x = xregr.aggregate(x, **self.aggregation)
+                x = xregr.aggregate(x, **self.aggregation)  # type: ignore[type-var]
         # A series that shares its reading with y would keep all of y in memory.
         if isinstance(x, xr.DataArray) and value.mean_over:
             self.means.append((x.copy(data=np.arange(x.size, dtype=float).reshape(x.shape)), x))

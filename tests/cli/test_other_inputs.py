@@ -1,7 +1,5 @@
 """Aggregates, area means, names, files without a time, and saved results."""
 
-from functools import partial
-
 import numpy as np
 import pytest
 import xarray as xr
@@ -11,7 +9,6 @@ import xregr
 from tests.archives import assert_holds, assert_refused, record, result_of, run, write_years
 from xregr.engine import bands
 from xregr.io.stores import hdf5
-from xregr_cli import job
 
 
 def test_aggregate_applies_to_y_and_to_predictors_that_are_finer(tmp_path):
@@ -190,7 +187,7 @@ def test_how_often_a_fine_grid_is_decompressed(flags, readings, tmp_path, monkey
     data.to_netcdf(tmp_path / "in.nc", encoding={"tas": {"zlib": True, "chunksizes": (1, 4, 6)}})
     monkeypatch.setattr(hdf5, "SMALLEST_CHUNK", 0)
     monkeypatch.setattr(hdf5._Chunked, "fetch", lambda *a: fetched.append(a) or fetch(*a))
-    monkeypatch.setattr(job, "Request", partial(job.Request, most_cells=6))
+    monkeypatch.setattr("xregr.io.archives.chunks.MOST_CELLS", 6)
     words = [tmp_path / "in.nc", "--no-seasonal", "--errors", "iid", *flags.split()]
     saved = result_of("trend", *words, folder=tmp_path)
     y = data.regr.aggregate("year") if "year" in flags else data

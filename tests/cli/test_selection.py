@@ -84,3 +84,13 @@ def test_the_summary_of_a_stations_table_gives_its_test(tmp_path):
     reach = scipy.stats.t.ppf(0.975, 38) * fit.stderr
     expected = [fit.slope, fit.slope - reach, fit.slope + reach, fit.pvalue]
     assert_allclose(np.array(line.groups(), float), expected, rtol=5e-3)
+
+
+def test_a_predictor_may_repeat_a_step_outside_the_period(data, files, tmp_path):
+    x = data[:, 1, 1].drop_vars(["lat", "lon"]).rename("x")
+    x[:40].to_netcdf(tmp_path / "x1.nc")
+    x[39:].to_netcdf(tmp_path / "x2.nc")
+    words = ["fit", *files, "--on", tmp_path / "x?.nc"]
+    assert_refused(run(*words, "-o", tmp_path / "out.nc"), tmp_path, "--duplicates")
+    saved = result_of(*words, "--period", "2000", "2002", folder=tmp_path)
+    assert_holds(saved, data[:36].regr.fit(x))

@@ -66,7 +66,7 @@ def test_chunks_span_files_and_follow_those_on_disk(data, tmp_path, monkeypatch)
     asked = open_archive(tmp_path, chunks={"time": 20, "lon": 3}).tas
     assert asked.chunks == ((20, 20, 8), (4,), (3, 3))
     xr.testing.assert_equal(asked, data)
-    monkeypatch.setattr(chunks, "_MOST_CELLS", 6)
+    monkeypatch.setattr(chunks, "MOST_CELLS", 6)
     assert open_archive(tmp_path).tas.chunks[1:] == ((1, 1, 1, 1), (6,))
     monkeypatch.setattr(bands, "PART_BYTES", 4 * 12 * 48)
     assert open_archive(tmp_path, chunks="series").tas.chunks[1:] == ((2, 2), (6,))
@@ -343,3 +343,27 @@ def test_many_files_hold_no_handles_and_little_memory(tmp_path):
     _, (few, handles), (many, later_handles) = held(2), held(20), held(120)
     assert later_handles <= handles
     assert (many - few) / 100 < 3000
+
+
+@pytest.mark.parametrize(
+    ("name", "labels"), [("realization_index", (1, 2)), ("experiment_id", ("rcp45", "rcp85"))]
+)
+def test_other_marks_of_two_runs(name, labels, data, tmp_path):
+    for label, part in zip(labels, (data[:24], data[24:]), strict=True):
+        part.to_dataset().assign_attrs({name: label}).to_netcdf(tmp_path / f"{label}.nc")
+    with pytest.raises(ValueError, match=name):
+        xregr.open_archive(tmp_path)
+
+
+def test_a_scalar_year_in_each_file(data, tmp_path):
+    annual = data.groupby("time.year").mean()
+    for i, year in enumerate(annual):
+        year.to_netcdf(tmp_path / f"{i}.nc")
+    xr.testing.assert_equal(xregr.open_archive(tmp_path).tas.compute(), annual)
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_a_folder_of_stores(data, tmp_path):
+    for i, part in enumerate((data[24:], data[:24])):
+        part.to_zarr(tmp_path / f"{i}.zarr")
+    xr.testing.assert_equal(xregr.open_archive(tmp_path).tas.compute(), data)

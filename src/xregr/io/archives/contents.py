@@ -140,7 +140,8 @@ def _time_of(data: xr.Dataset, asked: Collection[str]) -> Hashable | None:
     leads = [n for n, v in data.variables.items() if v.attrs.get("standard_name") == _LEAD]
     data = data.drop_vars(leads)
     own = {dim for name in asked if name in data for dim in data.variables[name].dims}
-    return (own and time_variable(data.drop_dims(set(data.dims) - own))) or time_variable(data)
+    found = (own and time_variable(data.drop_dims(set(data.dims) - own))) or time_variable(data)
+    return found or ("year" if "year" in data.coords and not data["year"].ndim else None)
 
 
 def _may_lie_in(variable: str, group: str) -> bool:

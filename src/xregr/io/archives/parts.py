@@ -19,6 +19,7 @@ IDENTITY = (
     "source_id", "variant_label", "sub_experiment_id", "driving_source_id",
     "driving_variant_label", "model_id", "realization", "initialization_method", "physics_version",
     "driving_model_id", "driving_model_ensemble_member", "member_id", "ensemble_member",
+    "realization_index", "initialization_index", "physics_index", "forcing_index",
 )  # fmt: skip
 #: Those that say whose the data are, and on what terms.
 PROVENANCE = (*IDENTITY, "experiment_id", "institution_id", "activity_id", "mip_era", "license")
@@ -76,6 +77,8 @@ def part_of(header: Header, entries: Entries, contents: Contents, member: Any) -
     fields = {name: _field(header, entries[name], contents.dim) for name in contents.fields}
     kept = (*PROVENANCE, "parent_experiment_id")
     origin = {name: str(header.attrs[name]).strip() for name in kept if name in header.attrs}
+    if origin.get("experiment_id", "").startswith(("rcp", "ssp")):  # CORDEX names no parent.
+        origin.setdefault("parent_experiment_id", "historical")
     return Part(header.location, header.version, member, origin, labels, fields)
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from xregr.inputs.options import is_integer, require_choice
 from xregr.inputs.regions import Box
-from xregr.io.archives.chunks import MOST_CELLS
+from xregr.io.archives import chunks as chunking
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class Request:
     #: Pass over the options that these files have no use for, as a predictor's may not.
     lenient: bool = False
     #: In a chunk, for a caller that keeps less of each cell than the verbs do.
-    most_cells: int = MOST_CELLS
+    most_cells: int = field(default_factory=lambda: chunking.MOST_CELLS)
 
     def __post_init__(self) -> None:
         require_choice("duplicates", self.duplicates, ("error", "first", "last"))

@@ -18,6 +18,10 @@ from xregr.stats.core.statistic import Array
 Key = tuple[Any, str]
 
 
+class Repeats(FileError):
+    """A step is held twice."""
+
+
 @dataclass(frozen=True)
 class _Record:
     """Positions among the stamps: all of the record's, and the one chosen for each step."""
@@ -94,7 +98,7 @@ class Timeline:
             order = np.argsort(steps, kind="stable")
             if len(repeats := np.flatnonzero(np.diff(steps[order]) == 0)):
                 first, again = record.offered[order[repeats[0] : repeats[0] + 2]]
-                raise FileError(
+                raise Repeats(
                     f"{self._overlap(first, again)}, and {len(repeats)} step(s) would count twice. "
                     f"Pass duplicates='first' or duplicates='last', or a period= without them."
                 )
