@@ -255,7 +255,8 @@ def _in_batches(tile: Tile) -> bool:
 
 def _either_way(direct: Inflation, swapped: Inflation) -> tuple[Array, Array]:
     """A mean of y on x and of x on y. A few events make a sound predictor but a poor response."""
-    ratio = swapped.effective / direct.effective
+    # A line through the origin has no level to weigh.
+    ratio = np.nan_to_num(swapped.effective / direct.effective, nan=1)
     share = 1 / (1 + (1 + (3 * ratio) ** -3) / (1 + (ratio / 3) ** 3))
     factor = share * direct.factor + (1 - share) * swapped.factor
     return factor, 1 / (share / direct.dof + (1 - share) / swapped.dof)
