@@ -10,7 +10,15 @@ from scipy import optimize, special
 from scipy.stats import genextreme
 from statsmodels.tools.numdiff import approx_hess
 
-from tests.support import assert_same, counting_reads, each_cell, field, no_computing, red_noise
+from tests.support import (
+    assert_same,
+    counting_reads,
+    dates,
+    each_cell,
+    field,
+    no_computing,
+    red_noise,
+)
 from xregr.plots.estimates import estimates
 
 
@@ -210,6 +218,19 @@ def test_maps_of_the_other_parameters():
     plt.close("all")
 
 
+@pytest.mark.parametrize(
+    ("freq", "by", "block"), [("YS", None, "year"), ("MS", None, "month"), ("MS", "month", "year")]
+)
+def test_titles_name_the_maxima_and_their_block(freq, by, block, tmp_path):
+    y = maxima(360, 1, 0).assign_coords(time=dates(360, freq, calendar="noleap"))
+    xr.Dataset({"heat": y, "rain": y}).regr.gev(by=by).to_netcdf(tmp_path / "fit.nc")
+    fit = xr.load_dataset(tmp_path / "fit.nc").regr
+    assert fit.predict(2000).rain.long_name == "predicted location of rain"
+    assert fit.return_level(50, 2000).rain.long_name == f"50-{block} return level of rain"
+    period = fit.return_period(3, 2000).heat
+    assert (period.long_name, period.units) == ("return period of heat above 3", block)
+
+
 def test_the_summary_has_each_parameter():
     fit = Y[:, 0].regr.gev(X, scale=True)
     table, names = fit.regr.summary(), ["slope", "location", "scale", "shape", "log_scale_slope"]
@@ -239,6 +260,8 @@ def test_methods(call, phrase):
         (lambda: Y.regr.gev(False).regr.return_level(100, 2000), "leave x out"),
         (lambda: Y.regr.gev().regr.return_level(0.01, 2000), "above 1"),
         (lambda: Y.regr.gev().regr.return_level("100", 2000), "must be a number"),
+        (lambda: Y.regr.gev().regr.return_level(range(2, 10**9), 2000), "a list of 1 to"),
+        (lambda: field().regr.gev(by="season"), "lose a maximum"),
         (lambda: Y.regr.trend().regr.return_level(100, 2000), "result of gev"),
         (lambda: Y.regr.gev(X).regr.return_period(Y.assign_attrs(units="degC"), 1), "Convert"),
     ],

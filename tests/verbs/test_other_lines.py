@@ -100,8 +100,9 @@ def test_relative_changes_are_those_of_the_relative_slopes():
     [
         ({"breaks": [1940]}, "inside the record"),
         ({"breaks": [2050]}, "inside the record"),
-        ({"breaks": []}, "from 1 to 30"),
-        ({"breaks": range(1941, 2000)}, "from 1 to 30"),
+        ({"breaks": []}, "of 1 to 30"),
+        ({"breaks": range(10**9)}, "of 1 to 30"),
+        ({"breaks": [1970, [1980]]}, "for all cells"),
         ({"breaks": [1970, 1970]}, "same time step"),
         ({"breaks": [np.nan]}, "finite"),
         ({"breaks": ["soon"]}, "not a date"),
@@ -159,6 +160,13 @@ def test_swapping_x_and_y_inverts_the_slope(method, tmp_path):
     line = reopened(result, tmp_path).regr.predict(3, interval="confidence")
     np.testing.assert_allclose(line.predicted, result.intercept + 3 * result.slope)
     assert (line.ci_low < line.predicted).all()
+
+
+@pytest.mark.parametrize("method", ["deming", "rma"])
+def test_a_line_through_the_origin_has_errors(method):
+    y, x = noisy_pair()
+    own, iid = (y.regr.fit(x, method=method, intercept=False, errors=e) for e in ("auto", "iid"))
+    assert ((own.stderr >= iid.stderr * (1 - 1e-9)) == own.slope.notnull()).all()
 
 
 @pytest.mark.parametrize("method", ["deming", "rma"])

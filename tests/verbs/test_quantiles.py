@@ -101,6 +101,16 @@ def test_chunks_empty_cells_and_lists():
     assert fits.pvalue.sel(quantile=0.99).isnull().all()
 
 
+def test_a_prediction_is_named_as_a_quantile():
+    fit = field().rename("tas").regr.trend(method="quantile", q=0.8)
+    assert fit.regr.predict(2000).long_name == "predicted 0.8 quantile of tas"
+
+
+def test_quantiles_share_the_span():
+    span = field().regr.trend(method="quantile", q=[0.2, 0.8]).span
+    assert_same(span, field().regr.trend().span)
+
+
 @pytest.mark.parametrize("phi", [0, 0.5])
 @pytest.mark.parametrize("kind", KINDS)
 def test_false_alarms(phi, kind):
@@ -138,6 +148,9 @@ def test_intervals_cover_a_slope_that_differs_from_the_means():
     [
         ({"q": 90}, "between 0 and 1"),
         ({"q": []}, "a list of 1"),
+        ({"q": range(10**9)}, "a list of 1"),
+        ({"q": [0.1, [0.2]]}, "a list of 1"),
+        ({"by": "season"}, 'lose a quantile. Pass by="time.season"'),
         ({"q": [0.1, 0.1]}, "repeats"),
         ({"q": 0.9, "method": "ols"}, "belongs to"),
         ({"relative": True}, "does not combine"),

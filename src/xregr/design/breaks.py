@@ -1,12 +1,11 @@
 """The terms of a continuous broken line: the time that has passed within each segment."""
 
 from dataclasses import dataclass
-from itertools import islice
 from typing import Any
 
 import numpy as np
 
-from xregr.inputs.options import require_number
+from xregr.inputs.options import one_or_several, require_number
 from xregr.inputs.problem import Problem
 from xregr.stats.core.statistic import Array
 
@@ -23,7 +22,10 @@ class Breaks:
 
     @classmethod
     def of(cls, problem: Problem) -> "Breaks":
-        axis, given = problem.record or problem.axis, _listed(problem.options.breaks)
+        axis = problem.record or problem.axis
+        given = one_or_several("breaks", problem.options.breaks, MOST_BREAKS)
+        for value in filter(_is_number, given):
+            require_number("Each break", value)
         labels = [
             value if isinstance(value, np.timedelta64) else axis.label_of(value) for value in given
         ]
@@ -49,16 +51,3 @@ def within_segments(elapsed: Any, knots: Array) -> list[Any]:
 
 def _is_number(value: Any) -> bool:
     return np.asarray(value).dtype.kind in "iuf"
-
-
-def _listed(breaks: Any) -> list[Any]:
-    if np.ndim(values := breaks.values if hasattr(breaks, "dims") else breaks) > 1:
-        raise ValueError("breaks must be one list for all cells. Select a cell, or list the dates.")
-    given = list(islice(values if np.ndim(values) else np.ravel(values), MOST_BREAKS + 1))
-    if not 0 < len(given) <= MOST_BREAKS:
-        raise ValueError(
-            f"breaks must list from 1 to {MOST_BREAKS} dates or years, as in breaks=[1970]."
-        )
-    for value in filter(_is_number, given):
-        require_number("Each break", value)
-    return given

@@ -62,10 +62,10 @@ def _season_means(problem: Problem) -> Problem:
     time = problem.axis
     if (name := problem.options.discrete) and (time.period, time.stride) != ("month", 3):
         raise ValueError(
-            f'by="season" takes the mean of each season, and {name} has none. Take the means '
-            f"first, with .regr.aggregate({list(SEASONS)}), and work {name} out from those; "
-            f"composite() does so from an index and its thresholds. Or pass "
-            f'by="{time.dim}.season" to use each step as it is.'
+            f'by="season" takes the mean of each season, which would lose {name}. Pass '
+            f'by="{time.dim}.season" to use each step as it is. Or first make one value a season, '
+            f"with .regr.aggregate({list(SEASONS)}, how=...); composite() does so from an index "
+            f"and its thresholds."
         )
     every = Periods.of(time, SEASONS, COVERAGE)
     advice = 'Use aggregate() with a lower coverage in place of by="season".'

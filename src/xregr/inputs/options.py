@@ -2,11 +2,12 @@
 
 import math
 import numbers
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from itertools import islice
 from typing import Any, Literal, TypeVar
 
+import numpy as np
 import xarray as xr
 
 from xregr.inputs.dims import Dims
@@ -104,6 +105,19 @@ _NAMES = [field.name for field in fields(Options)]
 
 def is_integer(value: Any) -> bool:
     return isinstance(value, numbers.Integral) and not isinstance(value, bool)
+
+
+def one_or_several(name: str, value: Any, most: int) -> list[Any]:
+    """A value or a flat collection of them as a list, which is never built past `most`."""
+    value = value.values if isinstance(value, xr.DataArray) else value
+    items = list(islice(value if _is_several(value) else np.ravel(value), most + 1))
+    if any(map(_is_several, items)) or not 0 < len(items) <= most:
+        raise ValueError(f"{name} must be one value for all cells, or a list of 1 to {most:,}.")
+    return items
+
+
+def _is_several(value: Any) -> bool:
+    return isinstance(value, Collection) and getattr(value, "ndim", not isinstance(value, str)) > 0
 
 
 def listed_steps(name: str, value: Any, most: int) -> list[int]:

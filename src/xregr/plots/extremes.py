@@ -79,12 +79,10 @@ def return_levels(
             levels = np.asarray(return_level(fit, rarity, at))
             drawing.add("points", main.scatter(empirical, levels, 11, color=colour, linewidths=0))
     height = text.caption("return level", units_of(fit["location"].attrs))
-    label_axes(main, "return period (years, for annual maxima)", height)
+    made = fit["parameter_cov"].attrs
+    label_axes(main, f"return period ({made['maxima_per']}s)", height)
     _mark_periods(main)
-    subject = f" of {StoredModel.of(fit).response_title}" if "slope" in fit else ""
-    if observed is not None:
-        subject = f" of {text.title_of(observed, 'the maxima')}"
-    heading = f"Return levels{subject}, with {100 * curves[0].attrs['level']:g}% confidence"
+    heading = f"Return levels of {made['maxima']}, with {100 * made['level']:g}% confidence"
     set_title(main, text.caption(text.running(heading), width=70))
     legend(main)
     return drawing

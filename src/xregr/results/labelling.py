@@ -51,8 +51,10 @@ class Job:
     link: tuple[str, str] = ("identity", "{y}")
     #: Takes the place of what the plan would record, such as the period.
     record: Mapping[str, Any] = field(default_factory=dict)
-    #: The output that stores the model for `predict`, if the first is no slope.
-    predicts_by: str | None = None
+    #: What `predict` gives, before any link.
+    predicts: str = "{y}"
+    #: The outputs that stand for a slope and an intercept there, if the first is no slope.
+    predicts_by: tuple[str, str] | None = None
     #: For a job that only combines earlier results: the plan that made those.
     source: Plan | None = None
 
@@ -100,7 +102,7 @@ def labelled(plan: Plan, job: Job, results: Mapping[str, xr.Variable]) -> xr.Dat
         # On the estimate too, which may be selected or merged with others.
         results[first].attrs |= (made := record(source) | dict(job.record))
         method = method | made
-    if carrier := "slope" if first == "slope" else job.predicts_by:
+    if carrier := "slope" if first == "slope" else job.predicts_by and job.predicts_by[0]:
         coords |= _model_coordinates(source)
         results[carrier].attrs |= _stored(source.problem, job).attrs
     shared = _coordinates(problem, results, coords)
@@ -119,7 +121,7 @@ def described(values: _Values, title: str, units: str, role: Role | None = None)
 def _stored(problem: Problem, job: Job) -> StoredModel:
     options, time = problem.options, problem.time_predictor
     return StoredModel(
-        response_title=problem.y.title,
+        response_title=job.predicts.format(y=problem.y.title),
         has_intercept=bool(options.intercept),
         link=job.link[0],
         standardized=bool(options.standardize),
@@ -128,6 +130,7 @@ def _stored(problem: Problem, job: Job) -> StoredModel:
         relative=options.relative,
         time_predictor=None if time is None else str(time),
         response_units=problem.y.units,
+        intercept_name=job.predicts_by and job.predicts_by[1],
     )
 
 

@@ -31,6 +31,8 @@ class StoredModel:
     #: The name of the predictor that is time, in a fit that is no trend.
     time_predictor: str | None = None
     response_units: str | None = None
+    #: In a result whose slope and intercept go by other names, the latter's.
+    intercept_name: str | None = None
 
     @property
     def attrs(self) -> dict[str, Any]:
@@ -44,6 +46,14 @@ class StoredModel:
     def of(cls, fit: xr.Dataset) -> "StoredModel":
         attrs: dict[Any, Any] = {"response_title": "y"} | fit.variables["slope"].attrs
         return cls(**{name: attrs[name] for name in cls.__dataclass_fields__ if name in attrs})
+
+
+def as_fit(result: xr.Dataset) -> xr.Dataset:
+    """With whatever stands for its slope and intercept under those names."""
+    for values in result.data_vars.values():
+        if (intercept := values.attrs.get("intercept_name")) in result:
+            return result.assign(slope=values, intercept=result[intercept])
+    return result
 
 
 _ESTIMATE_TITLE = re.compile(r"([\w'-]+ )*?(correlation|covariance|slope|trend)( of |$)")

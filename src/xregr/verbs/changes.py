@@ -121,7 +121,8 @@ def _changepoint(kind: str, method: str, plan: Plan) -> Job:
         "statistic": Meaning("measure", f"{name} of the {{subject}}", tested=True),
     }
     subject, attrs = f"change in the {changing}", {"kind": kind, "method": method}
-    return Job(search.reduction(), subject, units, meanings, attrs, predicts_by="before")
+    line = ("before", "y_break")
+    return Job(search.reduction(), subject, units, meanings, attrs, predicts_by=line)
 
 
 def _labels(axis: TimeAxis) -> Array:
@@ -245,7 +246,8 @@ def _difference(arguments: dict[str, Any], inputs: Inputs, options: Options) -> 
             _OF_DIFFERENCE,
             {"method": "trend difference"},
             record={"other_period": record(others)["period"]},
-            predicts_by="difference",
+            predicts="{y} less the other record",
+            predicts_by=("difference", "gap"),
             source=source,
         )
 

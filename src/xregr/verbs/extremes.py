@@ -22,9 +22,10 @@ from xregr.inputs.options import (
     Weights,
     Window,
     is_integer,
+    one_or_several,
 )
 from xregr.inputs.units import units_of
-from xregr.results.labelling import Job
+from xregr.results.labelling import Job, described
 from xregr.results.new_predictors import (
     as_floats,
     at_values,
@@ -33,17 +34,19 @@ from xregr.results.new_predictors import (
     require_units,
 )
 from xregr.results.reading import each_result, require
-from xregr.results.schema import ROLE, Meaning, interval_of
+from xregr.results.schema import Meaning, Role, interval_of
 from xregr.stats.core.inference import Test
 from xregr.stats.core.statistic import Array
 from xregr.stats.models import return_levels
 from xregr.stats.models.gev import OTHER, PARAMETER, Gev
 from xregr.stats.models.regression import Regression
+from xregr.time.axis import TimeAxis
 from xregr.verbs.analysis import analyse
 from xregr.verbs.table import Method, tabular, verb
 
 __all__ = ["gev", "return_level", "return_period"]
 
+_MOST_ASKED = 100_000
 _OF_SCALE = "slope of the log scale of {y}"
 _MEANINGS = {
     "intercept": Meaning("model", "location of {y} at {zero}", "y"),
@@ -135,8 +138,16 @@ def _job(scale: bool, plan: Plan) -> Job:
     }
     subject = "trend of the location of {y}" if plan.clock else "slope of {y}'s location on {x}"
     varying = {"varying": "the location" + " and the log scale" * scale} if varies else {}
-    attrs = {"method": "gev", **varying}
-    return Job(statistic.reduction(), subject, "y/x", meanings, attrs)
+    maxima = {"maxima": plan.problem.y.title, "maxima_per": _block(plan.problem.time)}
+    attrs = {"method": "gev", **varying, **maxima}
+    return Job(statistic.reduction(), subject, "y/x", meanings, attrs, predicts="location of {y}")
+
+
+def _block(time: TimeAxis | None) -> str:
+    """What one maximum stands for, and so the unit of a return period."""
+    if time and time.rhythm and time.rhythm == time.per_year:
+        return "year"
+    return time.period if time and time.period in ("month", "day") and time.rhythm == 1 else "block"
 
 
 @verb
@@ -231,8 +242,9 @@ def return_period(
 
 def _listed(numbers: Any, name: str) -> xr.DataArray:
     if not isinstance(numbers, xr.DataArray):
+        one_or_several(name, numbers, _MOST_ASKED)
         array = np.asarray(numbers)
-        if array.ndim > 1 or array.dtype.kind not in "iuf":
+        if array.dtype.kind not in "iuf":
             raise TypeError(f"{name} must be a number, a list of them, or a DataArray.")
         numbers = xr.DataArray(array, {name: array} if array.ndim else {}, [name] * array.ndim)
     return as_floats(numbers)
@@ -243,23 +255,27 @@ def _evaluate(
     fit: xr.Dataset, x: Any,
 ) -> xr.DataArray | xr.Dataset:  # fmt: skip
     require(fit, ["location", "shape", "parameters", "parameter_cov", "parameter_dof"], name, "gev")
-    units, title = units_of(fit["location"].attrs), name.replace("_", " ")
+    units, made = units_of(fit["location"].attrs), fit["parameter_cov"].attrs
+    title, block = f"{name.replace('_', ' ')} of {made['maxima']}", made["maxima_per"]
+    one = "" if asked.ndim or asked.chunks is not None else f"{float(asked):g}"
     if name == "return_period":
         require_units("value", units, units_of(asked.attrs))
-    level = fit["parameter_cov"].attrs.get("level", 0.95) if level is None else level
+        title, units = title + f" above {one}" * bool(one), block.replace("block", "1")
+    elif one:
+        title = f"{one}-{block} {title}"
+    level = made["level"] if level is None else level
     fit, away = _away_from_means(fit, x, offset)
     asked = on_labels_of(away, on_labels_of(fit["shape"], asked))
     estimate, bound = return_levels.FUNCTIONS[name]
 
-    def evaluated(function: Callable[..., Array], long_name: str, role: str) -> xr.DataArray:
+    def evaluated(function: Callable[..., Array], long_name: str, role: Role) -> xr.DataArray:
         own = [[PARAMETER], [PARAMETER, OTHER], ["predictor"], [], []]
         found = xr.apply_ufunc(
             function, fit["parameters"], fit["parameter_cov"], away, fit["parameter_dof"], asked,
             input_core_dims=own, dask="parallelized", output_dtypes=[np.float64],
             dask_gufunc_kwargs={"allow_rechunk": True}, keep_attrs=False,
         )  # fmt: skip
-        attrs = {"long_name": long_name, "units": units if name == "return_level" else "1"}
-        return laid_out_like(asked, laid_out_like(away, found)).assign_attrs(attrs | {ROLE: role})
+        return described(laid_out_like(asked, laid_out_like(away, found)), long_name, units, role)
 
     found = evaluated(partial(return_levels.estimate, estimate), title, "measure").rename(name)
     if interval is None:

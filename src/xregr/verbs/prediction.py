@@ -16,7 +16,7 @@ from xregr.results.new_predictors import at_values, laid_out_like
 from xregr.results.new_times import as_years
 from xregr.results.nulls import is_field, on_cells_of
 from xregr.results.reading import each_result, require
-from xregr.results.stored import StoredModel
+from xregr.results.stored import StoredModel, as_fit
 from xregr.stats.core import polynomials
 from xregr.stats.core.inference import Test
 from xregr.stats.models import prediction
@@ -78,7 +78,7 @@ def predict(
                 "A logistic or Poisson fit with a seasonal cycle has no single curve. Refit with "
                 'seasonal=False, or by="month".'
             )
-        fit = _as_fit(fit)
+        fit = as_fit(fit)
         require(fit, ["slope", "intercept"], "predict", "fit or trend")
         fit, values = at_values(fit, x, offset)
         model, terms = StoredModel.of(fit), _terms(fit, values)
@@ -243,17 +243,6 @@ def fitted_line(fit: xr.Dataset, x: Any) -> xr.DataArray:
     """One response's line at x, without its labels."""
     fit, values = at_values(fit, x)
     return laid_out_like(values, _line(fit, _terms(fit, values)))
-
-
-def _as_fit(result: xr.Dataset) -> xr.Dataset:
-    """What `changepoint` or `trend_difference` found, under the names that a fit has."""
-    if {"before", "after", "x_break", "y_break", "statistic"} <= set(result):
-        return result.assign(slope=result.before, intercept=result.y_break)
-    if {"difference", "gap"} <= set(result):
-        title = f"{result.difference.response_title} less the other record"
-        slope = result.difference.assign_attrs(response_title=title)
-        return result.assign(slope=slope, intercept=result.gap)
-    return result
 
 
 def _test(fit: xr.Dataset, level: float | None) -> Test:

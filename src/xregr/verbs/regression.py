@@ -37,6 +37,7 @@ from xregr.verbs.table import Method, tabular
 __all__ = ["fit", "linregress", "trend"]
 
 Line = Literal["ols", "theil-sen", "quantile"]
+_LOST_IN_MEANS = {"quantile": "a quantile"}
 
 
 @tabular
@@ -105,7 +106,8 @@ def fit(
     >>> round(float(weather.temp_max.regr.fit(weather.temp_min, seasonal=True).slope), 2)
     0.72
     """
-    return analyse(partial(_line, method, q, error_ratio=error_ratio), locals(), several=True)
+    job = partial(_line, method, q, error_ratio=error_ratio)
+    return analyse(job, locals(), several=True, discrete=_LOST_IN_MEANS.get(method, ""))
 
 
 @tabular
@@ -201,7 +203,8 @@ def trend(
     >>> round(float(tas.regr.trend(per="century").slope), 2)
     2.65
     """
-    return analyse(partial(_line, method, q), locals(), trend=True)
+    job = partial(_line, method, q)
+    return analyse(job, locals(), trend=True, discrete=_LOST_IN_MEANS.get(method, ""))
 
 
 def regression(plan: Plan, null: float = 0) -> Regression:

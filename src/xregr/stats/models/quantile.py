@@ -25,7 +25,7 @@ def parameters(model: Model) -> int:
 def quantile(regression: Regression, quantiles: Array, axes: Mapping[str, int]) -> Reduction:
     """`axes` holds that of the quantiles, if they have one."""
     outputs = linearised.without(regression.reduction().outputs, linearised.OF_VARIANCE)
-    for name in outputs.keys() - {"n"}:
+    for name in outputs.keys() - {"n", "span"}:
         outputs[name] = replace(outputs[name], axes={**axes, **outputs[name].axes})
     size = 2**21 // (len(regression.model.variables) + 2)
     return linearised.iterated(
@@ -70,7 +70,8 @@ def _fit(
         reports.append(
             regression.report(replace(estimate, covariance=estimate.covariance + blank, dof=dof))
         )
-    return {name: np.stack([r[name] for r in reports]) for name in reports[0]}, n > 0
+    stacked = {name: np.stack([r[name] for r in reports]) for name in reports[0] if name != "span"}
+    return reports[0] | stacked, n > 0
 
 
 def _sizes(y: Array, n: Array) -> tuple[Array, Array, Array]:
