@@ -37,11 +37,11 @@ class Clock:
         return (axis.ticks - axis.ticks.min()) / self.ticks_per_span
 
 
-def against_time(problem: Problem, per: str = "year", origin: Any = None) -> tuple[Problem, Clock]:
-    """The problem with the time since `origin`, in units of `per`, as its predictor."""
+def against_time(problem: Problem, origin: Any) -> tuple[Problem, Clock]:
+    """The problem with the time since `origin`, in its unit of time, as its predictor."""
     axis = problem.axis
     attrs = problem.coords.variables[axis.dim].attrs if axis.dim in problem.coords else {}
-    elapsed, clock = _measured(axis, problem.record or axis, attrs, per, origin)
+    elapsed, clock = _measured(axis, problem.record or axis, attrs, problem.options.per, origin)
     terms = [elapsed]
     if problem.options.breaks is not None:
         terms = within_segments(elapsed, clock.elapsed(Breaks.of(problem).ticks))
@@ -114,8 +114,7 @@ def _measured(
         "unit_length": ticks_per_unit / ticks_per_span if axis.dated else ticks_per_unit,
     }
     if axis.dated:
-        ends = record.take(np.array([record.ticks.argmin(), record.ticks.argmax()]))
-        marks["first_year"], marks["last_year"] = (ends.months // 12).tolist()
+        marks["first_year"], marks["last_year"] = (record.take(record.ends).months // 12).tolist()
     zero = xr.Variable((), np.array(label), marks)
     clock = Clock(zero, span_units, ticks_per_span, start, ticks_per_unit)
     return xr.Variable(axis.dim, clock.elapsed(axis.ticks), {"units": units}), clock

@@ -53,7 +53,7 @@ class Plan:
         if options.reference is not None:
             problem = within_period(problem, options.reference)
         if options.trend:
-            problem, clock = against_time(problem, options.per, options.origin)
+            problem, clock = against_time(problem, options.origin)
         cycle = cycle_terms(problem)
         predictors: dict[str, Input] = {}
         constants: dict[str, xr.Variable] = {}

@@ -1,6 +1,5 @@
 """Limits a fit to a reference period."""
 
-import math
 import numbers
 import re
 from dataclasses import replace
@@ -23,9 +22,7 @@ def within_period(problem: Problem, period: Any) -> Problem:
     weights = Input("weights", problem.weights.masked() * mask if problem.weights else mask, {})
     options, count = problem.options, problem.options.min_count
     if count is not None and not isinstance(count, numbers.Integral):
-        options = replace(
-            options, min_count=math.ceil(round(count * problem.samples * inside.mean(), 9))
-        )
+        options = replace(options, min_count=count * inside.mean())
     return replace(problem, weights=weights, options=options)
 
 

@@ -9,10 +9,10 @@ import xarray as xr
 
 from xregr.inputs import grids
 from xregr.stats.core.statistic import Array
-from xregr.time import pairing as pair_times
 from xregr.time.axis import TimeAxis, time_axis
 from xregr.time.dims import Labelled, is_stacked, is_time, time_coordinate, time_dim
 from xregr.time.equal_stamps import only_numbers_shared, same_times, stamped_alike
+from xregr.time.pairing import pair_times, rows_before
 from xregr.time.stamps import stamps_of
 
 #: For each dimension that needs it, the other input's position for each of y's, or -1.
@@ -88,14 +88,14 @@ class Pairer:
                 else grids.pair_points(y, other, dim)
             )
         elif self._same_labels(dim):
-            found = pair_times.rows_before(self._time or time_axis(y, dim), lag)
+            found = rows_before(self._time or time_axis(y, dim), lag)
         elif self._match == "labels" or self._by_numbers(dim):
             found = grids.pair_labels(y.indexes[dim], other.indexes[dim], dim)
             if lag:
-                sources = pair_times.rows_before(self._times(dim)[1], lag)
+                sources = rows_before(self._times(dim)[1], lag)
                 found = np.where(found >= 0, sources[found], -1)
         else:
-            found = pair_times.pair_times(*self._times(dim), lag)
+            found = pair_times(*self._times(dim), lag)
         if not (found >= 0).any():
             spans = " and ".join(_span(data, dim) for data in (y, other))
             raise ValueError(

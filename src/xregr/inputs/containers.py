@@ -1,6 +1,6 @@
 """Runs a verb on each response of a DataArray, Dataset or DataTree."""
 
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -12,10 +12,10 @@ from xregr.inputs.datasets import (
     helpers,
     named_variable,
     responses,
+    sample_dims,
     with_cell_measure,
     with_helpers,
 )
-from xregr.inputs.dims import reduced_dims
 from xregr.inputs.options import Data, Options, Predictors
 from xregr.inputs.preparation import Inputs
 from xregr.time.bounds import with_bounds
@@ -42,21 +42,19 @@ def over_responses(
 
         return map_paths(each, y, keep_rest=options.keep_shape)
     if isinstance(y, xr.DataArray):
-        return solve(_inputs(y, y, x, options), options)
-    if not isinstance(y, xr.Dataset):
-        raise TypeError(f"y must be a DataArray, Dataset or DataTree, not {type(y).__name__}.")
+        return solve(inputs_of(y, y, x, options), options)
 
     by_name = isinstance(x, xr.Dataset) and not options.several and len(responses(x)) > 1
     by_area = isinstance(options.weights, str) and options.weights == "area"
     weights = None if by_area else options.weights
-    used = _names_in([None if by_name else x, options.given, weights, options.by], y)
+    used = names_in([None if by_name else x, options.given, weights, options.by], y)
     results = {}
     source = with_bounds(y)
     dims = _dataset_dims(source, x, options)
     options = _resolved(options, y, dims)
     for name, response in responses(source, () if options.dim is ... else dims, used).items():
         try:
-            results[name] = solve(_inputs(source, response, x, options), options)
+            results[name] = solve(inputs_of(source, response, x, options), options)
         except (TypeError, ValueError) as error:
             error.args = (f"Variable {name!r}: {error}",)
             raise
@@ -64,11 +62,11 @@ def over_responses(
     return y.assign(results) if in_place else as_named(results, y)
 
 
-def map_nodes(
-    change: Callable[[xr.Dataset], xr.Dataset], tree: xr.DataTree, keep_rest: bool = False
-) -> xr.DataTree:
-    """Apply a verb to the nodes that hold data, as opposed to only bounds or static fields."""
-    return map_paths(lambda node, _: change(node), tree, keep_rest)
+def each_record(change: Callable[[Any], Any], y: Data) -> Any:
+    """Apply a verb to y, or to each node of a tree."""
+    if isinstance(y, xr.DataTree):
+        return map_paths(lambda node, _: change(node), y)
+    return change(y)
 
 
 def map_paths(
@@ -77,7 +75,7 @@ def map_paths(
     keep_rest: bool = False,
     scalars: bool = False,
 ) -> xr.DataTree:
-    """As `map_nodes`, for a verb that also takes each node's path from the top of the tree.
+    """Apply a verb to each node that holds more than bounds or static fields, and to its path.
 
     `scalars` count as data in a tree of results, since a series' result has nothing else.
     """
@@ -127,11 +125,7 @@ def at_node(value: Any, path: str, role: str, timed: bool = True) -> Any:
 def _dataset_dims(y: xr.Dataset, x: Any, options: Options) -> Sequence[Hashable]:
     by_name = x is ITSELF or (isinstance(x, xr.Dataset) and not options.several)
     predictors = [] if by_name else list(_collection(x, y, "x").values())
-    predictors = [with_time_named_as(y, predictor) for predictor in predictors]
-    try:
-        return reduced_dims(options.dim, y.drop_vars(helpers(y), errors="ignore"), predictors)
-    except ValueError as error:
-        raise NothingToReduce(*error.args) from None
+    return sample_dims(options.dim, y, [with_time_named_as(y, other) for other in predictors])
 
 
 def _resolved(options: Options, y: xr.Dataset, dims: Sequence[Hashable]) -> Options:
@@ -141,7 +135,7 @@ def _resolved(options: Options, y: xr.Dataset, dims: Sequence[Hashable]) -> Opti
     return replace(options, by=by, dim=dims if options.dim is None else options.dim)
 
 
-def _names_in(arguments: Sequence[Any], y: xr.Dataset) -> set[Hashable]:
+def names_in(arguments: Iterable[Any], y: xr.Dataset) -> set[Hashable]:
     """The variables of y that serve as something else, and so are not responses."""
     names: set[Hashable] = set()
     for argument in arguments:
@@ -151,13 +145,12 @@ def _names_in(arguments: Sequence[Any], y: xr.Dataset) -> set[Hashable]:
         elif isinstance(argument, str):
             names.add(argument)
         elif isinstance(argument, Mapping | list | tuple):
-            names |= _names_in(
-                list(argument.values() if isinstance(argument, Mapping) else argument), y
-            )
+            names |= names_in(argument.values() if isinstance(argument, Mapping) else argument, y)
     return names
 
 
-def _inputs(source: Result, y: xr.DataArray, x: Any, options: Options) -> Inputs:
+def inputs_of(source: Result, y: xr.DataArray, x: Any, options: Options) -> Inputs:
+    """The arguments for one response, with their names looked up in its `source`."""
     predictors = _collection(y if x is ITSELF else x, source, "x")
     collected = isinstance(x, Mapping | list | tuple)
     if collected and not options.several:

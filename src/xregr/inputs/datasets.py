@@ -6,10 +6,11 @@ from typing import Any
 
 import xarray as xr
 
-from xregr.inputs.dims import horizontal
+from xregr.inputs.dims import Dims, horizontal, reduced_dims
 from xregr.inputs.values import is_numeric
 from xregr.inputs.weights import with_areas
 from xregr.time.bounds import with_bounds
+from xregr.time.dims import Labelled
 
 _REFERENCES = ("bounds", "climatology", "grid_mapping", "cell_measures")
 #: The attributes of a variable that holds codes, and no quantity.
@@ -35,6 +36,10 @@ def helpers(dataset: xr.Dataset) -> set[Hashable]:
     return {name for name in dataset.data_vars if name in named or _is_bounds(name, dataset)}
 
 
+def without_helpers(data: Labelled) -> Labelled:
+    return data.drop_vars(helpers(data)) if isinstance(data, xr.Dataset) else data
+
+
 def _is_bounds(name: Hashable, dataset: xr.Dataset) -> bool:
     """By name and shape, where nothing refers to it. An "upper_bound" along time is data."""
     stem, _, ending = str(name).rpartition("_")
@@ -43,13 +48,23 @@ def _is_bounds(name: Hashable, dataset: xr.Dataset) -> bool:
     )
 
 
+def sample_dims(dim: Dims, y: Labelled, others: Sequence[Labelled] = ()) -> tuple[Hashable, ...]:
+    """The dimensions to reduce, which are not those that only bounds have."""
+    try:
+        return reduced_dims(dim, without_helpers(y), others)
+    except ValueError as error:
+        raise NothingToReduce(*error.args) from None
+
+
 def responses(
-    dataset: xr.Dataset, dims: Sequence[Hashable] | None = None, excluded: Collection[Hashable] = ()
+    dataset: Labelled, dims: Sequence[Hashable] | None = None, excluded: Collection[Hashable] = ()
 ) -> dict[Hashable, xr.DataArray]:
-    """The numeric variables, carrying what the time bounds say.
+    """The numeric variables, carrying what the time bounds say. An array is its own.
 
     Those to be reduced along `dims` must have them, and are flags only if nothing else is there.
     """
+    if isinstance(dataset, xr.DataArray):
+        return {dataset.name: dataset}
     skipped = {*helpers(dataset), *excluded}
     needed = [dim for dim in dims or () if dim in dataset.dims]
     names = [

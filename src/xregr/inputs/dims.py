@@ -8,6 +8,7 @@ from types import EllipsisType
 import pandas as pd
 import xarray as xr
 
+from xregr.time.bounds import bounds_name
 from xregr.time.dims import Labelled, is_time, time_dim
 
 Dims = Hashable | Iterable[Hashable] | EllipsisType | None
@@ -77,7 +78,7 @@ def _is_mesh(data: Labelled, dim: Hashable, place: Hashable) -> bool:
     if identified or _STATION_WORDS.search(name) or is_time(data, dim):
         return False
     return (
-        "bounds" in {**coordinates[place].encoding, **coordinates[place].attrs}
+        bounds_name(coordinates[place]) is not None
         or isinstance(data.indexes.get(dim), pd.MultiIndex)
         or bool(_MESH_WORDS.search(name))
         or data.sizes[dim] >= _MANY_PLACES

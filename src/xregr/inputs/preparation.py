@@ -14,7 +14,8 @@ from xregr.inputs.options import Options, is_integer, listed_steps
 from xregr.inputs.problem import Input, Problem
 from xregr.inputs.weights import cell_areas, checked_weights
 from xregr.stats.core.statistic import DEFAULT_FILL
-from xregr.time.axis import MIDPOINT, time_axis
+from xregr.time.axis import time_axis
+from xregr.time.bounds import MIDPOINT
 from xregr.time.dims import time_dim
 
 MAX_LAGS = 10_000
@@ -58,7 +59,7 @@ class Preparer:
                 ("weights", cell_areas(y) if isinstance(weights, str) else weights, "weights")
             )
         others = [alignment.with_time_named_as(y, data) for _, data, _ in named]
-        self._y = Input.of("y" if y.name is None else y.name, y, "y")
+        self._y = Input.of(y.name, y, "y")
         self._others = [
             Input.of(n, data, role) for (n, _, role), data in zip(named, others, strict=True)
         ]

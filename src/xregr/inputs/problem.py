@@ -2,7 +2,7 @@
 
 import math
 import numbers
-from collections.abc import Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -37,7 +37,7 @@ class Input:
         values, fill = decoded(numbers, data)
         # xarray's decode_coords="all" moves these out of the attributes.
         moved = {key: numbers.encoding[key] for key in _ON_THE_GRID if key in numbers.encoding}
-        return cls(name, values, moved | numbers.attrs, fill)
+        return cls(role if name is None else name, values, moved | numbers.attrs, fill)
 
     @property
     def title(self) -> str:
@@ -46,6 +46,12 @@ class Input:
     @property
     def units(self) -> str:
         return units_of(self.attrs)
+
+    @property
+    def float_dtype(self) -> np.dtype[Any]:
+        """For a result in its place."""
+        dtype = self.values.dtype
+        return np.dtype(np.float32 if dtype.kind == "f" and dtype.itemsize <= 4 else np.float64)
 
     def masked(self) -> xr.Variable:
         """Floats, with NaN wherever a value is missing."""
@@ -82,12 +88,6 @@ class Problem:
     @property
     def x(self) -> Input:
         return self.predictors[0]
-
-    @property
-    def float_dtype(self) -> np.dtype[Any]:
-        """For a result in y's place."""
-        dtype = self.y.values.dtype
-        return np.dtype(np.float32 if dtype.kind == "f" and dtype.itemsize <= 4 else np.float64)
 
     @property
     def inputs(self) -> list[Input]:
@@ -160,8 +160,7 @@ class Problem:
             )
         return self.time
 
-    def map_inputs(self, change: Any) -> "Problem":
-        """The problem with ``change(input)`` for each input."""
+    def map_inputs(self, change: Callable[[Input], Input]) -> "Problem":
         return replace(
             self,
             y=change(self.y),

@@ -8,8 +8,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from xregr.inputs.datasets import helpers, responses
-from xregr.inputs.dims import Dims, reduced_dims
+from xregr.inputs.datasets import responses, without_helpers
 from xregr.inputs.problem import Input
 from xregr.stats.core.statistic import Array
 from xregr.stats.errors.layout import MOST_BLOCKS
@@ -21,13 +20,9 @@ MOST_ANOVA_GROUPS = 10_000
 _ZEROS, _ONES, _OTHERS = 1, 2, 4
 
 
-def sample_dims(y: Labelled, dim: Dims) -> tuple[Hashable, ...]:
-    return reduced_dims(dim, y.drop_vars(helpers(y)) if isinstance(y, xr.Dataset) else y)
-
-
 def holds_booleans(data: Labelled) -> list[bool]:
     """For each variable."""
-    return [array.dtype == bool for array in _arrays(data)]
+    return [array.dtype == bool for array in responses(data).values()]
 
 
 def refusing_numbered_mask(y: Labelled, other: Labelled) -> Callable[[Any], Any]:
@@ -61,14 +56,10 @@ def _unless_numbered_mask(result: Any, mine: Any, theirs: Any) -> Any:
     return result
 
 
-def _arrays(data: Labelled) -> list[xr.DataArray]:
-    return list(responses(data).values()) if isinstance(data, xr.Dataset) else [data]
-
-
 def _kinds_in(data: Labelled) -> xr.Variable:
     """Which of zeros (or -1), ones and other values it holds, as bits. Lazy if the data is."""
     found: Any = 0
-    for array in _arrays(data):
+    for array in responses(data).values():
         values = Input.of(array.name, array, "each sample").values.data
         if not hasattr(values, "dask"):
             found = found | _kinds(values).item()
@@ -104,16 +95,14 @@ def _spelling(units: str) -> str:
 
 def repeated_along(field: Labelled, y: Labelled, dims: Sequence[Hashable]) -> Labelled:
     """A number for each cell, as a view with a value for each sample."""
-    if isinstance(field, xr.Dataset):
-        field = field.drop_vars(helpers(field))
+    field = without_helpers(field)
     if extra := set(field.dims) - set(y.dims):
         raise ValueError(
             f"other does not vary along {list(dims)}, but along {list(extra)}, which y lacks. "
             f"Rename its dimension to match."
         )
-    y = with_bounds(y) if isinstance(y, xr.Dataset) else y
     dim = dims[0]
-    coords = {name: c.variable for name, c in y.coords.items() if c.dims == (dim,)}
+    coords = {name: c.variable for name, c in with_bounds(y).coords.items() if c.dims == (dim,)}
     field = field.drop_vars([dim, *coords], errors="ignore")
     return field.expand_dims({dim: y.sizes[dim]}).assign_coords(coords)
 
@@ -123,10 +112,7 @@ def in_step(y: Labelled, other: Labelled, dims: Sequence[Hashable]) -> bool:
     dim = time_dim(y, dims)
     if dim is None or not (y.sizes[dim] and other.sizes.get(dim)):
         return False
-    a, b = (
-        time_axis((with_bounds(data) if isinstance(data, xr.Dataset) else data)[dim], dim)
-        for data in (y, other)
-    )
+    a, b = (time_axis(with_bounds(data)[dim], dim) for data in (y, other))
     return (a.period, a.stride) == (b.period, b.stride)
 
 
@@ -150,9 +136,8 @@ def group_codes(labels: xr.DataArray) -> tuple[xr.DataArray, int]:
             f"them in fewer classes."
         )
     numbers = np.where(codes < 0, np.float32(np.nan), codes.astype(np.float32))
-    return xr.DataArray(numbers.reshape(labels.shape), labels.coords, labels.dims, "groups"), len(
-        distinct
-    )
+    numbered = xr.DataArray(numbers.reshape(labels.shape), labels.coords, labels.dims, "groups")
+    return numbered, len(distinct)
 
 
 def blocks_for_groups(time: TimeAxis, codes: xr.Variable, groups: int) -> int:

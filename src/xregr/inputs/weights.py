@@ -8,6 +8,7 @@ import xarray as xr
 
 from xregr.inputs.dims import horizontal, read_now
 from xregr.stats.core.statistic import Array
+from xregr.time.bounds import bounds_name
 
 #: The coordinate that carries a Dataset's cell areas to a problem, and is left out of results.
 AREAS = "_xregr_areas"
@@ -61,7 +62,7 @@ def with_areas(data: xr.DataArray, source: xr.Dataset) -> xr.DataArray:
     if _given_areas(data) is not None:
         return data
     lat, lon = _grid(data)
-    corners = [None if c is None else source.variables.get(_bounds_name(c)) for c in (lat, lon)]
+    corners = [None if c is None else source.variables.get(bounds_name(c)) for c in (lat, lon)]
     if lat is None or all(bounds is None for bounds in corners):
         return data
     areas = _areas(lat, lon, *corners)
@@ -85,13 +86,9 @@ def _grid(data: xr.DataArray) -> list[xr.DataArray | None]:
     ]
 
 
-def _bounds_name(centres: xr.DataArray) -> str:
-    return str({**centres.encoding, **centres.attrs}.get("bounds", "")).strip()
-
-
 def _bounds_in_file(centres: xr.DataArray) -> xr.Variable | None:
     """The bounds that an axis names, from the file that it was read from, if that still has it."""
-    name, path = _bounds_name(centres), centres.encoding.get("source", "")
+    name, path = bounds_name(centres), centres.encoding.get("source", "")
     if not (name and centres.dims == (centres.name,) and os.path.isfile(path)):
         return None
     with xr.open_dataset(path, decode_times=False, decode_timedelta=False) as file:
@@ -149,9 +146,8 @@ def _intervals(centres: xr.DataArray, bounds: xr.Variable | None) -> Array:
         return _degrees(centres, bounds)
     ends = np.stack(_edges(_degrees(centres)), axis=-1)
     widths = np.ptp(ends, axis=-1)
-    if (name := _bounds_name(centres)) and widths.max(initial=0) > _UNEVEN * widths.min(
-        initial=360
-    ):
+    uneven = widths.max(initial=0) > _UNEVEN * widths.min(initial=360)
+    if uneven and (name := bounds_name(centres)):
         raise ValueError(
             f"The areas need the bounds {name!r} of the uneven cells along {centres.name!r}. "
             f"Call the verb on a Dataset that holds them, or to put the edges halfway between "

@@ -14,8 +14,8 @@ from xregr.inputs.samples import require_same_units
 from xregr.inputs.units import units_of
 from xregr.results.new_times import since_origin
 from xregr.results.stored import StoredModel
-from xregr.time.axis import MIDPOINT, time_axis
-from xregr.time.bounds import with_bounds
+from xregr.time.axis import time_axis
+from xregr.time.bounds import MIDPOINT, with_bounds
 from xregr.time.dims import time_dim
 from xregr.time.pairing import clear_months, rows_before
 

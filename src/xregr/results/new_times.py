@@ -118,7 +118,7 @@ def _labels(x: Any, dim: str, dated: bool) -> xr.DataArray:
     """The coordinate of a record, or else the given values."""
     if isinstance(x, xr.DataArray | xr.Dataset) and x.dims:
         along = time_dim(x) if dated or dim not in x.dims else dim
-        x = with_bounds(x) if isinstance(x, xr.Dataset) else x
+        x = with_bounds(x)
         if along is not None and time_coordinate(x, along) is not None:
             return x[along]
         if isinstance(x, xr.Dataset) or x.ndim > 1:

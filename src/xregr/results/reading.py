@@ -10,8 +10,7 @@ from xregr.inputs.containers import as_named, at_node, map_paths
 from xregr.inputs.datasets import helpers
 from xregr.inputs.options import Data
 from xregr.results.stored import current, role_of
-from xregr.time.axis import MIDPOINT
-from xregr.time.bounds import with_bounds
+from xregr.time.bounds import MIDPOINT, with_bounds
 from xregr.time.dims import is_time
 
 _ESTIMATES = ("difference", "slope", "rvalue")

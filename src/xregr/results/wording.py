@@ -90,7 +90,7 @@ def _name(weights: Any) -> str:
 
 
 def _period(time: TimeAxis) -> str:
-    rows = np.array([time.ticks.argmin(), time.ticks.argmax()])
+    rows = time.ends
     if time.period == "month":
         return " to ".join(f"{m // 12:04d}-{m % 12 + 1:02d}" for m in time.ticks[rows].tolist())
     if time.period == "year":

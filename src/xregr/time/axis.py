@@ -11,15 +11,13 @@ import xarray as xr
 
 from xregr.stats.core.statistic import Array
 from xregr.time import calendars
-from xregr.time.bounds import MIDPOINT, bounds_name, may_mark_ends, midpoints
+from xregr.time.bounds import bounds_name, may_mark_ends, midpoints
 from xregr.time.calendars import DAY, Dates
 from xregr.time.composites import Composites, find_composites
 from xregr.time.dims import YEAR_UNITS, is_stacked, time_coordinate
 from xregr.time.periods import distinct, find_period, stride_of, ticks_of, whole_periods
 from xregr.time.stamps import look_like_dates, on_local_clock, stamps_of, zone_in
 from xregr.time.units import FURTHEST_YEAR, TimeUnits
-
-__all__ = ["MIDPOINT", "TimeAxis", "numbered", "time_axis"]
 
 #: Fractions of a year in float32 may fall this far short of the day that they mean.
 _SLACK = DAY // 20
@@ -200,6 +198,11 @@ class TimeAxis:
         if self.period == "month" or self.dates is None:
             return self.ticks * (12 if self.period == "year" else 1)
         return self.dates.month
+
+    @property
+    def ends(self) -> Array:
+        """The rows of the earliest sample and of the latest."""
+        return np.array([self.ticks.argmin(), self.ticks.argmax()])
 
     @property
     def first_label(self) -> Any:

@@ -9,7 +9,7 @@ import xarray as xr
 
 from xregr.stats.core.statistic import Array
 from xregr.time.calendars import DAY, Dates, holds_dates
-from xregr.time.dims import time_coordinate, time_dim, with_side_dates
+from xregr.time.dims import Labelled, time_coordinate, time_dim, with_side_dates
 from xregr.time.sources import look_up
 from xregr.time.units import TimeUnits
 
@@ -18,14 +18,14 @@ from xregr.time.units import TimeUnits
 MIDPOINT = "_midpoint_of_bounds"
 
 
-def bounds_name(time: xr.Variable) -> str | None:
-    name = time.attrs.get("bounds", time.encoding.get("bounds"))
+def bounds_name(coordinate: xr.Variable | xr.DataArray) -> str | None:
+    name = coordinate.attrs.get("bounds", coordinate.encoding.get("bounds"))
     return None if name is None else str(name).strip()
 
 
-def with_bounds(dataset: xr.Dataset) -> xr.Dataset:
+def with_bounds(dataset: Labelled) -> Any:
     """With its dates and the middles of their bounds as coordinates, for its variables to carry."""
-    if MIDPOINT in dataset.coords:
+    if isinstance(dataset, xr.DataArray) or MIDPOINT in dataset.coords:
         return dataset
     dataset = with_side_dates(dataset)
     dim = time_dim(dataset)

@@ -1,7 +1,6 @@
 """Finds and decodes the times of a Dataset that was opened with ``decode_times=False``."""
 
-from collections.abc import Hashable, Mapping
-from typing import Any
+from collections.abc import Hashable
 
 import xarray as xr
 
@@ -20,14 +19,9 @@ def time_variable(dataset: xr.Dataset) -> Hashable | None:
     return time_coordinate(xr.Dataset(coords=scalars), "step")
 
 
-def decode_variable(
-    variable: xr.Variable,
-    inherited: Mapping[Any, Any] | None = None,
-    use_cftime: bool | None = None,
-) -> xr.Variable:
-    """As dates, if its units count from one. Bounds inherit the attributes of their times."""
-    own = variable.attrs if TimeUnits.of(variable.attrs) else {}
-    units = TimeUnits.of({**(inherited or {}), **own})
+def decode_variable(variable: xr.Variable, use_cftime: bool | None = None) -> xr.Variable:
+    """As dates, if its units count from one."""
+    units = TimeUnits.of(variable.attrs)
     if units is None or variable.dtype.kind not in "iuf" or not variable.size:
         return variable
     if not units.reaches(numbers := variable.values):

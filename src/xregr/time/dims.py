@@ -67,7 +67,7 @@ def time_coordinate(data: Labelled, dim: Hashable) -> Hashable | None:
             f"The dates of {dim!r} may be those in any of {sides}. Choose, as in "
             f".assign_coords({dim}=data[{sides[0]!r}].variable)."
         )
-    return sides[0] if sides else own
+    return sides[0]
 
 
 def date_levels(index: pd.Index) -> list[str]:
@@ -87,14 +87,11 @@ def is_stacked(data: Labelled, dim: Hashable) -> bool:
 
 
 def _is_time_itself(data: Labelled, dim: Hashable) -> bool:
+    if str(dim).lower() in _TIME_NAMES:
+        return True
     variable = data.coords.variables.get(dim)
-    if variable is None:
-        return str(dim).lower() in _TIME_NAMES
-    return (
-        str(dim).lower() in _TIME_NAMES
-        or _marked(variable)
-        or " since " in str(variable.attrs.get("units"))
-        or _is_dated(data, dim)
+    return variable is not None and (
+        _marked(variable) or " since " in str(variable.attrs.get("units")) or _is_dated(data, dim)
     )
 
 

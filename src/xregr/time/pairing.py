@@ -79,7 +79,7 @@ def require_clear_months(axis: TimeAxis) -> None:
     """Models stamp a mean at its period's end, and only the bounds tell that from its start."""
     if not (axis.lost_bounds and axis.period != "instant" and axis.dates):
         return
-    ends = Dates(axis.dates.values[[axis.dates.instant.argmin(), axis.dates.instant.argmax()]])
+    ends = Dates(axis.dates.values[axis.ends])
     if (ends.instant % DAY).any():
         return
     # Days since New Year, in months of 31. Whole years of ends run from the second period's start.
@@ -100,7 +100,7 @@ def clear_months(axis: TimeAxis) -> Array:
 
 
 def _span(axis: TimeAxis) -> str:
-    return f"{axis.labels[axis.ticks.argmin()]} to {axis.labels[axis.ticks.argmax()]}"
+    return " to ".join(map(str, axis.labels[axis.ends]))
 
 
 def _years_as_numbers(axis: TimeAxis, other: TimeAxis) -> TimeAxis:

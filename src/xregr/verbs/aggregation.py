@@ -2,7 +2,7 @@
 
 import math
 import numbers
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Hashable, Sequence
 from typing import Any, Literal
 
 import numpy as np
@@ -11,7 +11,7 @@ import xarray as xr
 from xregr.design import periods
 from xregr.design.apply import apply
 from xregr.inputs.alignment import as_slice
-from xregr.inputs.containers import map_nodes
+from xregr.inputs.containers import each_record
 from xregr.inputs.datasets import (
     FLAGS,
     NothingToReduce,
@@ -81,7 +81,7 @@ def aggregate(
         isinstance(coverage, numbers.Real) and 0 <= coverage <= 1
     ):
         raise ValueError(f"coverage must be a share from 0 to 1, such as 0.8, not {coverage!r}.")
-    return _each_record(lambda record: _aggregated(record, period, how, coverage), y)
+    return each_record(lambda record: _aggregated(record, period, how, coverage), y)
 
 
 @verb
@@ -113,7 +113,7 @@ def area_mean(
     ('time',)
     """
     box = Box(lat, lon)
-    return _each_record(lambda record: _area_means(record, box), y)
+    return each_record(lambda record: _area_means(record, box), y)
 
 
 def _checked_period(period: Any) -> str | list[str]:
@@ -126,22 +126,14 @@ def _checked_period(period: Any) -> str | list[str]:
     return list(map(str, period)) if listed else period
 
 
-def _each_record(change: Callable[[Any], Any], y: Any) -> Any:
-    if isinstance(y, xr.DataTree):
-        return map_nodes(change, y)
-    if not isinstance(y, xr.DataArray | xr.Dataset):
-        raise TypeError(f"y must be a DataArray, Dataset or DataTree, not {type(y).__name__}.")
-    return change(y)
-
-
 def _aggregated(y: Labelled, period: str | list[str], how: str, coverage: float) -> Labelled:
-    y = with_bounds(y) if isinstance(y, xr.Dataset) else y
+    y = with_bounds(y)
     if (dim := time_dim(y)) is None or not y.sizes[dim]:
         raise NothingToReduce(
             f"aggregate needs one time dimension with some steps, among {dict(y.sizes)}. Give it "
             f"dates, or check the selection."
         )
-    arrays = responses(y, [dim]) if isinstance(y, xr.Dataset) else {y.name: y}
+    arrays = responses(y, [dim])
     time = time_axis(next(iter(arrays.values())), dim)
     found = periods.Periods.of(time, period, coverage)
     found.covered(time, coverage, "Pass a lower coverage, or a longer record.")
@@ -163,8 +155,8 @@ def _aggregated(y: Labelled, period: str | list[str], how: str, coverage: float)
     adjective = "seasonal" if isinstance(period, list) else _ADJECTIVES.get(period, period)
     results = {}
     for name, array in arrays.items():
-        item = Input.of("y" if name is None else name, array, "y")
-        values = periods.reduced(item, dim, bins, how, _float_dtype(item)).data
+        item = Input.of(name, array, "y")
+        values = periods.reduced(item, dim, bins, how, item.float_dtype).data
         axis, dims = array.dims.index(dim), list(array.dims)
         dims[axis : axis + 1] = reversed(labels)
         if isinstance(period, list):
@@ -195,7 +187,7 @@ def _area_means(y: Labelled, box: Box) -> Labelled:
 
 
 def _area_mean(y: xr.DataArray, box: Box) -> xr.Variable:
-    item = Input.of("y" if y.name is None else y.name, y, "y")
+    item = Input.of(y.name, y, "y")
     areas = Input.of("areas", cell_areas(y), "The cells' areas").masked()
     dims = [dim for dim in y.dims if dim in areas.dims and dim != time_dim(y)]
     if not (samples := math.prod(y.sizes[dim] for dim in dims)):
@@ -206,7 +198,7 @@ def _area_mean(y: xr.DataArray, box: Box) -> xr.Variable:
         rows = {dim: as_slice(np.sort(own)) for dim, own in box.rows(grid).items()}
         arrays["weights"] = arrays["weights"].where(box.inside(grid), 0)
         arrays = {name: a.isel(rows, missing_dims="ignore") for name, a in arrays.items()}
-    statistic = weighted_mean(samples, _float_dtype(item))
+    statistic = weighted_mean(samples, item.float_dtype)
     mean = apply(statistic, arrays, dims, {"y": item.fill})["mean"]
     attrs = _described(item, "area mean", "area: mean")
     mean.attrs = {name: value for name, value in attrs.items() if name not in _OF_THE_GRID}
@@ -221,11 +213,6 @@ def _like(y: Labelled, results: dict[Hashable, xr.Variable], rest: xr.Dataset) -
     if isinstance(y, xr.Dataset):
         return rest.assign(results)
     return xr.DataArray(results[y.name], rest.coords, name=y.name)
-
-
-def _float_dtype(item: Input) -> Any:
-    dtype = item.values.dtype
-    return np.float32 if dtype.kind == "f" and dtype.itemsize <= 4 else np.float64
 
 
 def _described(item: Input, title: str, method: str) -> dict[Hashable, Any]:

@@ -2,7 +2,6 @@
 
 import functools
 import operator
-from typing import Any
 
 import xarray as xr
 
@@ -13,19 +12,18 @@ from xregr.inputs.grids import require_same_places
 from xregr.inputs.options import Match
 from xregr.inputs.problem import Input
 from xregr.inputs.values import without_storage
-from xregr.time.axis import MIDPOINT, time_axis
-from xregr.time.dims import time_dim
+from xregr.time.axis import time_axis
+from xregr.time.bounds import MIDPOINT
+from xregr.time.dims import Labelled, time_dim
 from xregr.verbs.table import Method, verb
 
 __all__ = ["align"]
 
-_Record = xr.DataArray | xr.Dataset
-
 
 @verb
 def align(
-    y: _Record, *others: _Record, dim: Dims = None, drop: bool = True, match: Match = "auto"
-) -> tuple[_Record, ...]:
+    y: Labelled, *others: Labelled, dim: Dims = None, drop: bool = True, match: Match = "auto"
+) -> tuple[Labelled, ...]:
     """Put records on y's labels where they overlap, each NaN wherever any of them is.
 
     The other verbs do this for themselves. It is for handing records to other tools.
@@ -59,8 +57,9 @@ def align(
         raise TypeError(
             f"align takes DataArrays and Datasets, not {[type(r).__name__ for r in records]}."
         )
-    dims = reduced_dims(dim, y, [alignment.with_time_named_as(y, other) for other in others])
-    members = [_members(alignment.with_time_named_as(y, record), dims) for record in records]
+    renamed = [alignment.with_time_named_as(y, other) for other in others]
+    dims = reduced_dims(dim, y, renamed)
+    members = [responses(record, dims) for record in (y, *renamed)]
     arrays = [array for member in members for array in member.values()]
 
     # Pair everything with a frame that has the labels of all dimensions, y's where it has them.
@@ -94,21 +93,17 @@ def align(
         _relabelled(array, value.where(present), coords).isel(valid)
         for array, value in zip(arrays, values, strict=True)
     )
-    results: list[_Record] = []
+    results: list[Labelled] = []
     for record, member in zip(records, members, strict=True):
         variables = {name: next(aligned) for name in member}
         if isinstance(record, xr.DataArray):
-            results.append(variables[None])
+            results.append(variables[record.name])
         else:
             # The labels are y's, and so must their bounds be.
             own = record if record is y else record.drop_dims(dims, errors="ignore")
             result = with_helpers(xr.Dataset(variables, attrs=record.attrs), own)
             results.append(with_helpers(result, y) if isinstance(y, xr.Dataset) else result)
     return tuple(results)
-
-
-def _members(record: _Record, dims: tuple[Any, ...]) -> dict[Any, xr.DataArray]:
-    return {None: record} if isinstance(record, xr.DataArray) else responses(record, dims)
 
 
 def _widened(frame: xr.DataArray, array: xr.DataArray) -> xr.DataArray:

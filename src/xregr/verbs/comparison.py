@@ -9,7 +9,7 @@ import xarray as xr
 
 from xregr.design.plan import MOST_TERMS, Plan
 from xregr.inputs import samples
-from xregr.inputs.containers import map_nodes
+from xregr.inputs.containers import each_record, names_in
 from xregr.inputs.datasets import named_variable
 from xregr.inputs.dims import Dims
 from xregr.inputs.options import (
@@ -117,7 +117,7 @@ def ttest(
     >>> round(float(change.difference), 1)
     5.8
     """
-    return _with_named(partial(chosen_form, dict(locals())), y, other, "other")
+    return each_record(partial(_with_named, chosen_form, dict(locals()), "other"), y)
 
 
 @tabular
@@ -243,28 +243,23 @@ def anova(
     >>> round(float(weather.temp_max.regr.anova("time.season").r2), 2)
     0.61
     """
-    return _with_named(partial(_anova, dict(locals())), y, groups, "groups")
+    return each_record(partial(_with_named, _anova, dict(locals()), "groups"), y)
 
 
-def _with_named(verb: Callable[[Labelled, Any], Any], y: Data, other: Any, role: str) -> Any:
-    """Run on y or on each of its nodes, looking `other` up if it is a name."""
-    if isinstance(y, xr.DataTree):
-        return map_nodes(lambda node: _with_named(verb, node, other, role), y)
-    if not isinstance(y, xr.DataArray | xr.Dataset):
-        raise TypeError(f"y must be a DataArray, Dataset or DataTree, not {type(y).__name__}.")
-    if isinstance(other, str):
+def _with_named(verb: Callable[..., Any], arguments: dict[str, Any], role: str, y: Labelled) -> Any:
+    """Run a verb with its argument `role` looked up in y, if that is a name."""
+    if isinstance(other := arguments[role], str):
         name, _, part = other.partition(".")
         of_dates = name in y.coords and hasattr(getattr(y[name], "dt", None), part)
         other = _part_of_dates(y, name, part) if of_dates else named_variable(y, other, role)
     if isinstance(y, xr.Dataset) and isinstance(other, xr.DataArray):
-        own = other.name in y.data_vars and other.variable is y.variables[other.name]
-        y = y.drop_vars([other.name]) if own else y
-    return verb(y, other)
+        y = y.drop_vars(names_in([other], y))
+    return verb(arguments, y, other)
 
 
 def _part_of_dates(y: Labelled, name: str, part: str) -> xr.DataArray:
     """As in ``y["time.season"]``, but by the middle of any time bounds."""
-    dates = (with_bounds(y) if isinstance(y, xr.Dataset) else y)[name]
+    dates = with_bounds(y)[name]
     if name in y.dims:
         time = time_axis(dates, name)
         require_clear_months(time)

@@ -84,7 +84,7 @@ def influence(
 
     def job(plan: Plan) -> Job:
         titles = _INFLUENCES | {"outlier": f"whether Cook's distance exceeds {threshold or '4/n'}"}
-        statistic = influences.influence(plan.model, plan.problem.float_dtype, threshold)
+        statistic = influences.influence(plan.model, plan.problem.y.float_dtype, threshold)
         return Job(
             statistic, meanings={k: Meaning("measure", title) for k, title in titles.items()}
         )

@@ -50,7 +50,7 @@ def detrend(
     """
 
     def job(plan: Plan) -> Job:
-        statistic = removal.without_regressors(plan.model, plan.problem.float_dtype, keep_mean)
+        statistic = removal.without_regressors(plan.model, plan.problem.y.float_dtype, keep_mean)
         return Job(statistic, "detrended {y}", "y")
 
     return analyse(job, locals(), trend=True, keep_shape=True)
@@ -136,7 +136,7 @@ def residuals(
 
 
 def _without_fit(subject: str, plan: Plan) -> Job:
-    return Job(removal.without_fit(plan.model, plan.problem.float_dtype), subject, "y")
+    return Job(removal.without_fit(plan.model, plan.problem.y.float_dtype), subject, "y")
 
 
 class Methods:

@@ -246,7 +246,7 @@ def _along_points(values: Any) -> xr.DataArray:
 
 def _elapsed(plan: Plan, label: Any) -> float:
     """The value that a trend's predictor has at a label."""
-    from_label, _ = against_time(plan.problem, plan.problem.options.per, label)
+    from_label, _ = against_time(plan.problem, label)
     return float(plan.problem.x.values.values[0] - from_label.x.values.values[0])
 
 

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from xregr.inputs.containers import ITSELF, map_nodes
+from xregr.inputs.containers import ITSELF, each_record
 from xregr.inputs.datasets import responses
 from xregr.inputs.dims import Dims, reduced_dims
 from xregr.inputs.options import Alike, By, Lag, Seasonal, Weights
@@ -96,36 +96,28 @@ def corr_matrix(
     >>> round(float(weather.regr.corr_matrix().sel(variable="wind", other="precipitation")), 2)
     0.33
     """
+    arguments = dict(locals())
 
     def matrix(dataset: xr.Dataset) -> xr.DataArray:
-        own_weights: Any
-        own_weights, own_by = (
-            dataset.data_vars.get(v, v) if isinstance(v, str) else v for v in (weights, by)
-        )
-        used = [name for name in (weights, by) if isinstance(name, str)]
-        arrays = responses(dataset, () if dim is ... else reduced_dims(dim, dataset), used)
+        named = {k: arguments[k] for k in ("weights", "by") if isinstance(arguments[k], str)}
+        dims = () if dim is ... else reduced_dims(dim, dataset)
+        arrays = responses(dataset, dims, named.values())
         floats = [
             a.copy(data=Input.of(n, a, "y").masked().data).drop_attrs(deep=False)
             for n, a in arrays.items()
         ]
         together = xr.concat(xr.broadcast(*floats), "variable", coords="minimal", compat="override")
         together = together.assign_coords(variable=np.array(list(arrays))).rename("correlation")
-        result = corr(
-            together, together.rename(variable="other"), _along(dim, together), method=method,
-            detrend=detrend, weights=own_weights, min_count=min_count, seasonal=seasonal, lag=lag,
-            harmonics=harmonics, within=within, by=own_by, window=window,
-        )  # fmt: skip
+        own: dict[str, Any] = {k: dataset.data_vars.get(name, name) for k, name in named.items()}
+        own["dim"] = [d for d in together.dims if d != "variable"] if dim is ... else dim
+        result = corr(**arguments | own | {"y": together, "x": together.rename(variable="other")})
         return result.transpose("variable", "other", ...).assign_attrs(long_name="correlation")
 
     if isinstance(y, xr.DataTree):
-        return map_nodes(lambda node: matrix(node).to_dataset(), y)
+        return each_record(lambda node: matrix(node).to_dataset(), y)
     if not isinstance(y, xr.Dataset):
         raise TypeError("corr_matrix correlates a Dataset's variables. Use .to_dataset(dim) first.")
     return matrix(y)
-
-
-def _along(dim: Dims, together: xr.DataArray) -> Dims:
-    return [d for d in together.dims if d != "variable"] if dim is ... else dim
 
 
 class Methods:

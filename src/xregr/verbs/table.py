@@ -23,7 +23,7 @@ from typing import (
 
 import xarray as xr
 
-from xregr.inputs.options import Table, require_choice
+from xregr.inputs.options import Data, Table, require_choice
 from xregr.inputs.quantities import on_plain_coordinates
 from xregr.verbs import options
 
@@ -44,6 +44,9 @@ class Verb:
 
     def check(self, given: Mapping[str, Any]) -> None:
         changed = {k: v for k, v in given.items() if not _same(v, self.defaults.get(k, v))}
+        if next(iter(self.defaults)) == "y" and "y" in given and not isinstance(given["y"], Data):
+            kind = type(given["y"]).__name__
+            raise TypeError(f"y must be a DataArray, Dataset or DataTree, not {kind}.")
         if "x" in changed and changed["x"] is None:
             raise TypeError("x is needed here. To regress on time, use trend().")
         for name, value in changed.items():

@@ -12,10 +12,8 @@ import xarray as xr
 from xregr.design.plan import Plan
 from xregr.inputs import samples
 from xregr.inputs.alignment import with_time_named_as
-from xregr.inputs.datasets import NothingToReduce
-from xregr.inputs.options import (
-    require_number,
-)
+from xregr.inputs.datasets import sample_dims
+from xregr.inputs.options import require_number
 from xregr.inputs.preparation import listed_lags
 from xregr.results.labelling import Job
 from xregr.results.schema import Meaning
@@ -66,10 +64,7 @@ def chosen_form(arguments: dict[str, Any], y: Labelled, other: Any) -> Any:
     _require_unpaired(arguments, "an unpaired sample")
     other = with_time_named_as(y, other)
     checked = samples.refusing_numbered_mask(y, other)
-    try:
-        dims = samples.sample_dims(y, arguments["dim"])
-    except ValueError as error:
-        raise NothingToReduce(*error.args) from None
+    dims = sample_dims(arguments["dim"], y)
     if not set(dims) & set(other.dims):
         return run(samples.repeated_along(other, y, dims), _paired, "the other field", dim=dims)
     return _two_samples(arguments, dims, y, other, checked)
