@@ -1,5 +1,7 @@
 """Which samples are paired, on time axes and grids as they are met in practice."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -307,10 +309,17 @@ def test_align_without_drop_is_lazy_and_keeps_every_coordinate():
     np.testing.assert_array_equal(y.lat, x.lat)
 
 
-@pytest.mark.parametrize(("fine", "coarse"), [("MS", "YS"), ("MS", "QS-DEC"), ("D", "MS")])
-def test_the_advice_on_frequencies_names_the_coarser_one(fine, coarse):
+@pytest.mark.parametrize(
+    ("fine", "coarse", "call"),
+    [
+        ("MS", "YS", "aggregate('year')"),
+        ("MS", "QS-DEC", "resample(time='QS-DEC')"),
+        ("D", "MS", "aggregate('month')"),
+    ],
+)
+def test_the_advice_on_frequencies_names_the_coarser_one(fine, coarse, call):
     x = series(np.sin(np.arange(240)), dates(240, fine))
     y = x.resample(time=coarse).mean()
     for first, second in ((y, x), (x, y)):
-        with pytest.raises(ValueError, match=f"time='{coarse}'"):
+        with pytest.raises(ValueError, match=re.escape(call)):
             first.regr.corr(second)
