@@ -4,6 +4,8 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Any, Concatenate, ParamSpec
 
+import xarray as xr
+
 from xregr.inputs.options import Data
 from xregr.inputs.quantities import on_plain_coordinates
 from xregr.plots import (
@@ -17,7 +19,7 @@ from xregr.plots import (
     trends,
     triangles,
 )
-from xregr.plots.drawing import Drawing
+from xregr.plots.drawing import Drawing, pyplot
 
 __all__ = ["Drawing", "Plots"]
 
@@ -29,6 +31,11 @@ def _method(
 ) -> Callable[Concatenate["Plots", _Arguments], Drawing]:
     @wraps(plot)
     def method(self: "Plots", /, *args: _Arguments.args, **kwargs: _Arguments.kwargs) -> Drawing:
+        pyplot()
+        if isinstance(self._data, xr.DataTree):
+            raise TypeError(
+                "A plot shows one node of a DataTree. Select it: tree[path].to_dataset()."
+            )
         return on_plain_coordinates(plot)(self._data, *args, **kwargs)
 
     return method

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import special
 
 from xregr.inputs.dims import Dims
-from xregr.inputs.options import Data, Predictors
+from xregr.inputs.options import Predictors
 from xregr.inputs.units import units_of
 from xregr.plots import text
 from xregr.plots.drawing import (
@@ -16,19 +16,19 @@ from xregr.plots.drawing import (
     fit_style,
     label_axes,
     panels,
-    pyplot,
     set_title,
     zero_line,
 )
 from xregr.plots.points import draw_points, ring, worst
 from xregr.plots.samples import check_options, gather
 from xregr.stats.core.statistic import Array
+from xregr.time.dims import Labelled
 from xregr.verbs.diagnostics import influence
 from xregr.verbs.removal import residuals
 
 
 def diagnostics(
-    y: Data,
+    y: Labelled,
     x: Predictors | None = None,
     dim: Dims = None,
     *,
@@ -54,7 +54,6 @@ def diagnostics(
     Drawing
         With the artists ``points smoother outliers``.
     """
-    pyplot()
     allowed = ("degree", "intercept", "weights", "seasonal", "lag", "match")
     check_options("diagnostics", options, allowed)
     samples = gather(y, x, dim, variable, options, several=True)

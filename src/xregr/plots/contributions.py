@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from xregr.inputs.options import Data
 from xregr.inputs.units import units_of
 from xregr.plots import text
 from xregr.plots.drawing import (
@@ -16,7 +15,6 @@ from xregr.plots.drawing import (
     Drawing,
     label_axes,
     panels,
-    pyplot,
     set_title,
     zero_line,
 )
@@ -27,12 +25,13 @@ from xregr.plots.positions import Positions
 from xregr.plots.summaries import term_names
 from xregr.results.new_predictors import as_floats, on_labels_of, require_units
 from xregr.results.stored import StoredModel
+from xregr.time.dims import Labelled
 from xregr.verbs import prediction
 from xregr.verbs.removal import anomalies
 
 
 def contributions(
-    result: Data,
+    result: Labelled,
     x: Any,
     *,
     observed: xr.DataArray | None = None,
@@ -59,7 +58,6 @@ def contributions(
     Drawing
         With the artists ``line series contributions residuals``.
     """
-    pyplot()
     fit = one_fit(result, variable, "contributions", within=("predictor", "degree", "segment"))
     parts = prediction.contributions(fit, x).compute()
     assert isinstance(parts, xr.DataArray)
@@ -101,7 +99,7 @@ def contributions(
         panel.margins(x=0.01)
         order.mark(panel.xaxis)
         label = order.label if panel is others[-1] else ""
-        label_axes(panel, label, text.literal(text.readable_units(units)))
+        label_axes(panel, label, text.units_alone(units))
     return drawing
 
 

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from xregr.inputs.options import Data
 from xregr.plots import text
 from xregr.plots.drawing import (
     DATA,
@@ -22,13 +21,14 @@ from xregr.plots.drawing import (
 )
 from xregr.plots.estimates import Panel, estimates
 from xregr.plots.positions import Positions
+from xregr.time.dims import Labelled
 
 _MOST_CURVES = 20
 _MOST_MARKERS = 80
 
 
 def lags(
-    result: Data,
+    result: Labelled,
     statistic: str | None = None,
     *,
     variable: Hashable = None,
@@ -54,8 +54,7 @@ def lags(
     Drawing
         With the artists ``line band significant peak``.
     """
-    pyplot()
-    if not isinstance(result, xr.DataTree) and "lag" not in result.dims:
+    if "lag" not in result.dims:
         raise ValueError(
             "lags needs a result with several, such as y.regr.corr_test(x, lag=range(-12, 13))."
         )

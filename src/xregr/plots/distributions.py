@@ -7,7 +7,6 @@ import numpy as np
 import xarray as xr
 
 from xregr.inputs.datasets import responses
-from xregr.inputs.options import Data
 from xregr.inputs.problem import Input
 from xregr.inputs.units import ratio, units_of
 from xregr.plots import text
@@ -19,19 +18,19 @@ from xregr.plots.drawing import (
     label_axes,
     legend,
     panels,
-    pyplot,
     set_title,
 )
-from xregr.plots.estimates import chosen, require_plain
+from xregr.plots.estimates import chosen
 from xregr.results.reading import by_response
 from xregr.stats.core.statistic import Array
+from xregr.time.dims import Labelled
 
 _MOST_MASSES = 30
 _MOST_BINS = 80
 
 
 def distribution(
-    data: Data,
+    data: Labelled,
     statistic: str | None = None,
     *,
     variable: Hashable = None,
@@ -64,8 +63,7 @@ def distribution(
     Drawing
         With the artists ``histogram density`` or ``mass``, and ``cumulative estimate interval``.
     """
-    pyplot()
-    picked = _picked(require_plain(data), statistic, variable).compute()
+    picked = _picked(data, statistic, variable).compute()
     values = picked["values"].values.astype(float).ravel()
     values = values[np.isfinite(values)]
     if not len(values):
@@ -103,7 +101,7 @@ def distribution(
     return drawing
 
 
-def _picked(data: xr.DataArray | xr.Dataset, statistic: Any, variable: Hashable) -> xr.Dataset:
+def _picked(data: Labelled, statistic: Any, variable: Hashable) -> xr.Dataset:
     """``values``, and for replicates the ``estimate low high`` that they belong to."""
     if isinstance(data, xr.Dataset):
         results = by_response(data)

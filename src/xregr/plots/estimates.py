@@ -9,7 +9,6 @@ import numpy as np
 import xarray as xr
 
 from xregr.inputs.datasets import helpers
-from xregr.inputs.options import Data
 from xregr.inputs.problem import Input
 from xregr.inputs.units import power, ratio, units_of
 from xregr.inputs.values import without_storage
@@ -19,6 +18,7 @@ from xregr.results.new_predictors import as_floats, on_labels_of
 from xregr.results.reading import by_response, dates_as_years
 from xregr.results.schema import ROLE, SEVERAL
 from xregr.results.stored import StoredModel, role_of
+from xregr.time.dims import Labelled
 from xregr.verbs.significance import significant
 
 #: What a result's p-value and interval are about: the first of these that it has.
@@ -71,12 +71,6 @@ class Panel:
             yield ", ".join(names), self.data.isel(where)
 
 
-def require_plain(data: Data) -> xr.DataArray | xr.Dataset:
-    if isinstance(data, xr.DataTree):
-        raise TypeError("A plot shows one node of a DataTree. Select it: tree[path].to_dataset().")
-    return data
-
-
 def chosen(options: Mapping[Any, Any], name: Hashable, argument: str) -> Any:
     """The named one of some variables, or the only one."""
     if name is None and len(options) == 1:
@@ -87,13 +81,11 @@ def chosen(options: Mapping[Any, Any], name: Hashable, argument: str) -> Any:
     return options[name]
 
 
-def results_in(result: Data, variable: Hashable) -> list[xr.Dataset]:
+def _results_in(result: Labelled, variable: Hashable) -> list[xr.Dataset]:
     """The statistics of each response, or of the one named `variable`."""
-    result = require_plain(result)
     if isinstance(result, xr.DataArray):
-        found = {
-            result.name: result.to_dataset(name="value" if result.name is None else result.name)
-        }
+        name = "value" if result.name is None else result.name
+        found = {result.name: result.to_dataset(name=name)}
     else:
         found = by_response(result)
         if None in found and not {*_TESTED, "pvalue", "n"} & set(result.data_vars):
@@ -101,9 +93,9 @@ def results_in(result: Data, variable: Hashable) -> list[xr.Dataset]:
     return [chosen(found, variable, "variable")] if variable or not found else list(found.values())
 
 
-def one_fit(result: Data, variable: Hashable, plot: str, within: Sequence[str]) -> xr.Dataset:
+def one_fit(result: Labelled, variable: Hashable, plot: str, within: Sequence[str]) -> xr.Dataset:
     """The result for one series, in memory. It may have the dimensions `within` one model."""
-    if not isinstance(result := require_plain(result), xr.Dataset) or (
+    if not isinstance(result, xr.Dataset) or (
         None in (fits := by_response(result)) and "n" not in result
     ):
         raise TypeError(f"plot.{plot} is called on the whole result of a fit, and not on data.")
@@ -120,7 +112,7 @@ def one_fit(result: Data, variable: Hashable, plot: str, within: Sequence[str]) 
 
 
 def estimates(
-    result: Data,
+    result: Labelled,
     statistic: str | None,
     variable: Hashable,
     alpha: float | None,
@@ -130,7 +122,7 @@ def estimates(
     """One for each response, predictor and degree. Lazy results are computed together."""
     import dask
 
-    results = results_in(result, variable)
+    results = _results_in(result, variable)
     if statistic is not None:
         results = [own for own in results if statistic in own] or results
     picked = dask.compute(*(_picked(own, statistic, mask) for own in results))

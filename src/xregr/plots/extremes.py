@@ -6,22 +6,23 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from xregr.inputs.options import Data, require_number
+from xregr.inputs.options import require_number
 from xregr.inputs.units import units_of
 from xregr.plots import text
-from xregr.plots.drawing import PALETTE, Drawing, label_axes, legend, panels, pyplot, set_title
+from xregr.plots.drawing import PALETTE, Drawing, label_axes, legend, panels, set_title
 from xregr.plots.estimates import one_fit
 from xregr.results.new_predictors import as_floats
 from xregr.results.reading import require
 from xregr.results.stored import StoredModel
 from xregr.stats.core.statistic import Array
+from xregr.time.dims import Labelled
 from xregr.verbs.extremes import return_level, return_period
 
 _SHORTEST = 1.02
 
 
 def return_levels(
-    result: Data,
+    result: Labelled,
     x: Any = None,
     *,
     observed: xr.DataArray | None = None,
@@ -55,7 +56,6 @@ def return_levels(
     Drawing
         With the artists ``line band points``.
     """
-    pyplot()
     require_number("longest", longest)
     if longest < 2:
         raise ValueError(f"longest must be a period of 2 or more, not {longest}.")

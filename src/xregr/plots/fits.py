@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from xregr.inputs.dims import Dims
-from xregr.inputs.options import Data, Predictor, require_choice
+from xregr.inputs.options import Predictor, require_choice
 from xregr.inputs.units import units_of
 from xregr.plots import text
 from xregr.plots.drawing import (
@@ -16,7 +16,6 @@ from xregr.plots.drawing import (
     label_axes,
     legend,
     panels,
-    pyplot,
     set_title,
     zero_line,
 )
@@ -26,6 +25,7 @@ from xregr.plots.points import draw_points, ring
 from xregr.plots.samples import check_options, gather
 from xregr.plots.summaries import line_names, summary
 from xregr.stats.core.statistic import Array
+from xregr.time.dims import Labelled
 from xregr.verbs.table import VERBS
 
 _OPTIONS = (
@@ -35,7 +35,7 @@ _OPTIONS = (
 
 
 def scatter(
-    y: Data,
+    y: Labelled,
     x: Predictor,
     dim: Dims = None,
     *,
@@ -87,7 +87,6 @@ def scatter(
     Drawing
         With the artists ``points line band extension replicates outliers residuals``.
     """
-    pyplot()
     check_options("scatter", options, _OPTIONS)
     require_choice("interval", interval, ("confidence", "prediction", None))
     VERBS["fit"].check({"x": x})
@@ -102,7 +101,7 @@ def scatter(
     x_scale = _Scale.standard(across, weights) if standardize else _Scale()
     y_scale = _Scale.standard(shown, weights) if standardize else _Scale()
     ringed = outliers and line.method == "ols"
-    flagged = line.outliers(threshold) if ringed else (np.zeros(0, int), "")
+    rows, note = line.outliers(threshold) if ringed else (np.zeros(0, int), "")
 
     if residuals is None:
         residuals = ax is None or np.size(ax) > 1
@@ -112,7 +111,6 @@ def scatter(
     draw_points(drawing, main, x_scale(across), y_scale(shown))
     overlay = Overlay(across, reach, interval, x_scale, y_scale)
     overlay.draw(drawing, main, line, FIT, line_names(line), replicates)
-    rows, note = flagged
     ring(drawing, main, x_scale(across[rows]), y_scale(shown[rows]), note)
 
     x_units, y_units = (

@@ -8,14 +8,15 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from xregr.inputs.options import Data, require_integer
+from xregr.inputs.options import require_integer
 from xregr.plots import marks, projections, text
 from xregr.plots.coastlines import draw_coastlines
 from xregr.plots.colours import Colours, Scale
 from xregr.plots.curves import draw_curves
-from xregr.plots.drawing import Drawing, inches, panels, pyplot, set_title
+from xregr.plots.drawing import Drawing, inches, panels, set_title
 from xregr.plots.estimates import MOST_PANELS, Panel, estimates
 from xregr.plots.grids import Grid, Stations, grid_of
+from xregr.time.dims import Labelled
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ class Style:
 
 
 def map(
-    result: Data,
+    result: Labelled,
     statistic: str | None = None,
     *,
     variable: Hashable = None,
@@ -88,7 +89,6 @@ def map(
     Drawing
         With the artists ``field coastlines stipples hatching colorbar``.
     """
-    pyplot()
     colours = Colours(vmin, vmax, levels, cmap)
     style = Style(colours, hatch is True, hatch_label, coastlines, projection, columns)
     found = estimates(result, statistic, variable, alpha, fdr, _mask(hatch))
@@ -129,7 +129,7 @@ def draw_fields(mapped: Sequence[tuple[Panel, Grid]], style: Style, ax: Any) -> 
         if ax is None and count == 1 and not name:
             # In the middle, where a title of the user's own replaces it.
             panel.set_title(text.caption(estimate.heading, width=letters), fontsize="medium")
-            caption = text.literal(text.readable_units(estimate.units))
+            caption = text.units_alone(estimate.units)
         key = [text.caption(line, width=letters) for line in _key(estimate.data, grid, style)]
         bar.set_label("\n".join(filter(None, [caption, *key])))
     return drawing

@@ -1,8 +1,7 @@
 """One series with its predictors, read once, as a fit sees them."""
 
 from collections.abc import Collection, Hashable, Mapping, Sequence
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -10,15 +9,19 @@ import xarray as xr
 
 from xregr.design.plan import Plan
 from xregr.design.selections import over_selections
-from xregr.inputs.containers import over_responses
-from xregr.inputs.datasets import named_variable, responses
+from xregr.inputs.containers import inputs_of, names_in
+from xregr.inputs.datasets import responses
 from xregr.inputs.dims import Dims
-from xregr.inputs.options import Data, Options, is_integer
+from xregr.inputs.options import Options, is_integer
 from xregr.inputs.problem import Input, Problem
-from xregr.plots.estimates import chosen, require_plain
+from xregr.plots.estimates import chosen
 from xregr.plots.positions import Positions
 from xregr.stats.core.statistic import Array
+from xregr.time.bounds import with_bounds
+from xregr.time.dims import Labelled
 from xregr.verbs.table import VERBS
+
+_OF_THE_SAMPLES = ("weights", "given", "lag", "seasonal", "harmonics", "match")
 
 
 @dataclass(frozen=True)
@@ -60,7 +63,7 @@ def check_options(plot: str, options: Mapping[str, Any], allowed: Collection[str
 
 
 def gather(
-    data: Data,
+    data: Labelled,
     x: Any,
     dim: Dims,
     variable: Hashable,
@@ -68,23 +71,17 @@ def gather(
     several: bool = False,
 ) -> Samples:
     """Takes out of `options` those that decide which samples there are. No x means time."""
-    data = require_plain(data)
-    weights, given = options.pop("weights", None), options.pop("given", None)
-    lag = options.pop("lag", 0)
+    lag = options.get("lag", 0)
     if not is_integer(lag):
         raise ValueError("This plot shows one lag. For several, call plot.lags() on a result.")
-    asked: dict[str, Any] = {
-        name: options.pop(name) for name in ("seasonal", "harmonics", "match") if name in options
-    }
+    asked = {name: options.pop(name) for name in _OF_THE_SAMPLES if name in options}
     asked |= {name: options[name] for name in ("per", "origin") if name in options}
     VERBS["trend"].check(asked)
-    asked |= {"dim": dim, "x": x, "weights": _looked_up(weights, data), "lag": lag}
-    posed = Options.of(asked | {"several": several, "given": _looked_up(given, data)})
+    posed, source = Options.of(asked | {"dim": dim, "x": x, "several": several}), with_bounds(data)
+    y = source
     if isinstance(data, xr.Dataset):
-        names = [item for item in (*_listed(x), *_listed(given), weights) if isinstance(item, str)]
-        y = chosen(responses(data, excluded=names), variable, "variable")
-    else:
-        y = data
+        used = names_in([x, posed.given, posed.weights], data)
+        y = chosen(responses(source, excluded=used), variable, "variable")
     found = []
 
     def solve(problems: Sequence[Problem]) -> list[Any]:
@@ -92,27 +89,8 @@ def gather(
         found.append(_read(Plan.of(problems[0])))
         return [found[0].y]
 
-    over_responses(partial(over_selections, solve), y, _looked_up(x, data), posed)
+    over_selections(solve, inputs_of(source, y, x, posed), posed)
     return found[0]
-
-
-def _listed(x: Any) -> list[Any]:
-    return (
-        list(x.values() if isinstance(x, dict) else x)
-        if isinstance(x, dict | list | tuple)
-        else [x]
-    )
-
-
-def _looked_up(value: Any, data: xr.DataArray | xr.Dataset) -> Any:
-    """With the names of a Dataset's variables replaced by them, since y will leave it behind."""
-    if isinstance(value, dict):
-        return {name: _looked_up(item, data) for name, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_looked_up(item, data) for item in value]
-    if isinstance(value, str) and value != "area":
-        return named_variable(data, value, "name")
-    return value
 
 
 def _require_one_series(problem: Problem) -> None:
@@ -155,10 +133,8 @@ def _read(plan: Plan) -> Samples:
 def _order(problem: Problem, y: xr.DataArray) -> Positions:
     time = problem.time
     along = y[time.dim if time else problem.dims[0]]
-    if time and time.labels.dtype.kind in "MO" and along.dtype.kind in "iuf":
-        along = xr.DataArray(time.labels, dims=[time.dim], name=time.dim)
     positions = Positions.of(along)
     if positions.names is not None or not (time or len(problem.dims) == 1):
         return Positions(np.arange(y.size, dtype=float), "sample")
     spread = xr.Variable(along.dims, positions.values).set_dims(dict(y.sizes))
-    return Positions(spread.values.ravel(), positions.label, positions.dates)
+    return replace(positions, values=spread.values.ravel())

@@ -86,7 +86,7 @@ def term_names(fit: xr.Dataset) -> list[str]:
 
 
 def _in_numbers(term: Panel, factor: float = 1, interval: bool = True) -> str:
-    data, units = term.data, text.literal(text.readable_units(term.units))
+    data, units = term.data, text.units_alone(term.units)
     words = f"{text.number(factor * data['value'])} {units}".strip()
     if interval and "ci_low" in data and data["ci_low"].notnull():
         low, high = (text.number(factor * data[end]) for end in ("ci_low", "ci_high"))

@@ -55,6 +55,10 @@ def readable_units(units: str) -> str:
     return "" if units == "1" else _EXPONENT.sub(lambda m: m[1].translate(_RAISED), units)
 
 
+def units_alone(units: str) -> str:
+    return literal(readable_units(units))
+
+
 def title_of(data: xr.DataArray, default: str = "value") -> str:
     return str(data.attrs.get("long_name") or (default if data.name is None else data.name))
 

@@ -7,16 +7,17 @@ from typing import Any
 import numpy as np
 
 from xregr.inputs.dims import Dims
-from xregr.inputs.options import Data, require_choice
+from xregr.inputs.options import require_choice
 from xregr.inputs.units import units_of
 from xregr.plots import text
-from xregr.plots.drawing import PALETTE, Drawing, label_axes, legend, panels, pyplot, set_title
+from xregr.plots.drawing import PALETTE, Drawing, label_axes, legend, panels, set_title
 from xregr.plots.line import Line
 from xregr.plots.overlay import LESS_CYCLE, Interval, Overlay, ends_of
 from xregr.plots.points import CROWDED, draw_points, draw_series
 from xregr.plots.positions import Positions
 from xregr.plots.samples import Samples, check_options, gather
 from xregr.plots.summaries import line_names, summary
+from xregr.time.dims import Labelled
 from xregr.verbs.table import VERBS
 
 
@@ -32,7 +33,7 @@ class _Record:
 
 
 def trend(
-    y: Data,
+    y: Labelled,
     dim: Dims = None,
     *,
     variable: Hashable = None,
@@ -70,7 +71,6 @@ def trend(
     Drawing
         With the artists ``series line band extension replicates``.
     """
-    pyplot()
     allowed = [name for name in VERBS["trend"].defaults if name not in ("y", "dim", "by", "window")]
     check_options("trend", options, allowed)
     require_choice("interval", interval, ("confidence", "prediction", None))
@@ -115,7 +115,7 @@ def _label(ax: Any, records: list[_Record]) -> None:
     if len(titles) == 1:
         label_axes(ax, "", text.caption(titles.pop(), units, 38))
     else:
-        label_axes(ax, "", text.literal(text.readable_units(units)))
+        label_axes(ax, "", text.units_alone(units))
     records[0].order.mark(ax.xaxis)
     ax.margins(x=0.01)
     for record in records if len(records) > 1 else []:

@@ -7,19 +7,18 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from xregr.inputs.options import Data
 from xregr.plots.colours import Colours
-from xregr.plots.drawing import Drawing, pyplot
-from xregr.plots.estimates import Panel, estimates, require_plain
+from xregr.plots.drawing import Drawing
+from xregr.plots.estimates import Panel, estimates
 from xregr.plots.grids import Grid, in_order
 from xregr.plots.maps import Style, draw_fields
 from xregr.plots.positions import Positions
 from xregr.time.axis import time_axis
-from xregr.time.dims import time_dim
+from xregr.time.dims import Labelled, time_dim
 
 
 def triangle(
-    result: Data,
+    result: Labelled,
     statistic: str | None = None,
     *,
     variable: Hashable = None,
@@ -49,8 +48,7 @@ def triangle(
     Drawing
         With the artists ``field stipples hatching colorbar``.
     """
-    pyplot()
-    style, result = Style(Colours(vmin, vmax, levels, cmap), hatch), require_plain(result)
+    style = Style(Colours(vmin, vmax, levels, cmap), hatch)
     if "window" not in result.dims or (dim := time_dim(result)) is None:
         raise ValueError(
             "triangle needs a result for several windows: y.regr.trend(window=range(10, 80))."
