@@ -10,7 +10,7 @@ from xregr.inputs.dims import Dims
 from xregr.inputs.options import By, Data, Table
 from xregr.results.labelling import Job
 from xregr.results.schema import Meaning
-from xregr.stats.models.description import Summary
+from xregr.stats.models.description import Description
 from xregr.verbs.analysis import analyse
 from xregr.verbs.table import Method, tabular
 
@@ -73,12 +73,9 @@ def describe(
     labels = ("quantile", list(fractions), {"long_name": "fraction of samples below", "units": "1"})
 
     def job(plan: Plan) -> Job:
-        summary = Summary(ddof, plan.problem.min_count or 1, median, fractions, mode)
-        return Job(
-            summary.reduction(),
-            meanings=_MEANINGS,
-            coords={"quantile": labels} if fractions else {},
-        )
+        asked = Description(ddof, plan.problem.min_count or 1, median, fractions, mode)
+        coords: Any = {"quantile": labels} if fractions else {}
+        return Job(asked.reduction(), meanings=_MEANINGS, coords=coords)
 
     return analyse(job, locals())
 

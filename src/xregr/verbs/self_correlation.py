@@ -110,7 +110,8 @@ def corr_matrix(
         together = together.assign_coords(variable=np.array(list(arrays))).rename("correlation")
         own: dict[str, Any] = {k: dataset.data_vars.get(name, name) for k, name in named.items()}
         own["dim"] = [d for d in together.dims if d != "variable"] if dim is ... else dim
-        result = corr(**arguments | own | {"y": together, "x": together.rename(variable="other")})
+        own |= {"y": together, "x": together.rename(variable="other")}
+        result = corr(**arguments | own)
         return result.transpose("variable", "other", ...).assign_attrs(long_name="correlation")
 
     if isinstance(y, xr.DataTree):

@@ -133,6 +133,12 @@ def swept(sweeps: Sequence[Sweep], tile: Tile) -> Any:
     return state
 
 
+def blanked(results: Mapping[str, Array], valid: Array) -> dict[str, Array]:
+    """With NaN in the cells that are not valid."""
+    blank = np.where(valid, 0, np.nan)
+    return {name: values + blank for name, values in results.items()}
+
+
 def add_up(summaries: Sequence[Sequence[Array]]) -> tuple[Array, ...]:
     """Merge summaries that are tuples of plain sums."""
     return tuple(sum(parts[1:], parts[0]) for parts in zip(*summaries, strict=True))

@@ -22,6 +22,7 @@ from xregr.stats.core.statistic import (
     Sweep,
     Tile,
     add_up,
+    blanked,
     keep_summary,
 )
 from xregr.stats.errors.method import Errors
@@ -181,6 +182,4 @@ def _report(errors: Errors, state: Checks) -> dict[str, Array]:
         "dof": np.fmin.reduce(curve["dof"]),
     }
     # A perfect fit leaves only rounding error to test.
-    return only_valid(
-        {k: np.where(solution.rss > 0, v, np.nan) for k, v in results.items()}, solution
-    )
+    return only_valid(blanked(results, solution.rss > 0), solution)

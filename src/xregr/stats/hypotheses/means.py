@@ -19,6 +19,7 @@ from xregr.stats.core.statistic import (
     Reduction,
     Sweep,
     Tile,
+    blanked,
     keep_summary,
     swept,
 )
@@ -104,10 +105,10 @@ class TTest:
             "n_eff": sums.n_eff(chance) / n.sum(axis=0) * n[-1] + unknown,
         }
         # One sample has a mean, but nothing to judge it by.
-        results = _blanked(results, (sums.dof.min(axis=0) > 0) | known) | {"difference": difference}
+        results = blanked(results, (sums.dof.min(axis=0) > 0) | known) | {"difference": difference}
         needed = (1 if known else 2) if self.model.min_count is None else self.model.min_count
         valid = (n >= max(needed, 1)).all(axis=0) & np.isfinite(difference + squares)
-        return _blanked(results, valid) | {"n": n[-1], "n_other": n[0]}
+        return blanked(results, valid) | {"n": n[-1], "n_other": n[0]}
 
 
 def _in_phases(above: float | None, below: float | None, tile: Tile) -> Tile:
@@ -132,7 +133,7 @@ def _if_full(reduction: Reduction, tile: Tile, _: None) -> dict[str, Array]:
         from_lanes(moments.summarise(tile, ["x0", "y"]).totals, tile.shape[1])[0] == tile.shape[0]
     )
     counts = {name: results[name] for name, output in reduction.outputs.items() if output == COUNT}
-    return _blanked(results, full) | counts
+    return blanked(results, full) | counts
 
 
 def _with_known_variance(
@@ -173,7 +174,7 @@ def _anova_with_cycle(errors: Errors, min_count: int, estimate: Estimate) -> dic
         "dof": dof,
         "n_eff": np.where(used, n_eff, 0).sum(axis=0) / count,
     }
-    return _blanked(results, fit.valid & (fit.n >= min_count)) | {"n": fit.n}
+    return blanked(results, fit.valid & (fit.n >= min_count)) | {"n": fit.n}
 
 
 def _anova(
@@ -196,8 +197,4 @@ def _anova(
         "n_eff": sums.n_eff(chance) + errors.unknown,
     }
     valid = (met > 1) & (n > met) & (n >= min_count) & np.isfinite(between + within)
-    return _blanked(results, valid) | {"n": n}
-
-
-def _blanked(results: dict[str, Array], valid: Array) -> dict[str, Array]:
-    return {name: np.where(valid, values, np.nan) for name, values in results.items()}
+    return blanked(results, valid) | {"n": n}

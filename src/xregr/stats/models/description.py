@@ -16,6 +16,7 @@ from xregr.stats.core.statistic import (
     Reduction,
     Sweep,
     Tile,
+    blanked,
     keep_summary,
 )
 
@@ -32,7 +33,7 @@ class Powers:
 
 
 @dataclass(frozen=True)
-class Summary:
+class Description:
     """What `describe` is asked for."""
 
     ddof: float
@@ -70,8 +71,7 @@ class Summary:
         ordered = {"median": found[0], "quantiles": found[1:]}
         if self.mode:
             ordered["mode"] = _mode(series)
-        blank = np.isnan(results["mean"])
-        return results | {name: np.where(blank, np.nan, v) for name, v in ordered.items()}
+        return results | blanked(ordered, ~np.isnan(results["mean"]))
 
 
 def shape(sums: Array) -> tuple[Array, Array]:

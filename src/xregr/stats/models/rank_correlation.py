@@ -10,7 +10,7 @@ from xregr.stats.core.estimate import Estimate
 from xregr.stats.core.fitting import solving_sweep
 from xregr.stats.core.inference import Test
 from xregr.stats.core.model import Model
-from xregr.stats.core.statistic import Array, Reduction, Tile, swept
+from xregr.stats.core.statistic import Array, Reduction, Tile, blanked, swept
 from xregr.stats.errors.method import Errors
 from xregr.stats.models.concordance import Concordance, NormalScore, StudentScore, exact_pvalue
 from xregr.stats.models.correlation import TEST_OUTPUTS, pearson, pearson_test
@@ -108,8 +108,7 @@ class _Ranked:
         return replace(estimate, covariance=covariance, dof=np.minimum(estimate.dof, left))
 
     def only_valid(self, results: dict[str, Array]) -> dict[str, Array]:
-        blank = np.where(self._valid & ~np.isnan(results["rvalue"]), 0, np.nan)
-        return {name: values + blank for name, values in results.items()} | {"n": self.n}
+        return blanked(results, self._valid & ~np.isnan(results["rvalue"])) | {"n": self.n}
 
 
 def _no_surer_than_one_order(results: dict[str, Array], n: Array, test: Test) -> dict[str, Array]:

@@ -13,7 +13,7 @@ from xregr.stats.core.least_squares import Solution
 from xregr.stats.core.matrices import diagonal, dot, eliminate, matmul
 from xregr.stats.core.model import Model
 from xregr.stats.core.polynomials import basis_powers
-from xregr.stats.core.statistic import COUNT, Array, Output, Reduction
+from xregr.stats.core.statistic import COUNT, Array, Output, Reduction, blanked
 from xregr.stats.errors.complete import LESS_CYCLE
 from xregr.stats.errors.method import Errors
 from xregr.stats.models.relative import per_cent_of_mean
@@ -151,8 +151,7 @@ def joint_test(estimate: Estimate, errors: Errors) -> dict[str, Array]:
 
 def only_valid(results: Mapping[str, Array], solution: Solution) -> dict[str, Array]:
     """NaN in the cells that have no fit, and the count in all."""
-    blank = np.where(solution.valid, 0, np.nan)
-    return {name: values + blank for name, values in results.items()} | {"n": solution.n}
+    return blanked(results, solution.valid) | {"n": solution.n}
 
 
 def _about_the_line(solution: Solution) -> dict[str, Array]:
