@@ -100,3 +100,27 @@ def test_the_grid_mapping_survives_however_it_was_decoded(verb, decode_coords, t
     reopened = xr.load_dataset(tmp_path / "out.nc", decode_coords="all")
     assert reopened.crs.grid_mapping_name == "latitude_longitude"
     assert {output.encoding["grid_mapping"] for output in variables(reopened)} == {"crs"}
+
+
+ON_A_RESULT = {
+    "predict": lambda y, x: y.regr.trend().regr.predict(2030),
+    "an interval": lambda y, x: y.regr.fit(x).regr.predict(x, interval="confidence"),
+    "contributions": lambda y, x: y.regr.fit(x).regr.contributions(x),
+    "x_intercept": lambda y, x: y.regr.trend().regr.x_intercept(),
+    "best_lag": lambda y, x: y.regr.corr_test(x, lag=[0, 1]).regr.best_lag(),
+    "best_lag of corr": lambda y, x: y.regr.corr(x, lag=[0, 1]).regr.best_lag(),
+    "agreement": lambda y, x: y.expand_dims(run=2).regr.trend().regr.agreement("run"),
+    "emergence": lambda y, x: y.regr.trend().regr.emergence(x, (None, None)),
+    "return_level": lambda y, x: y.regr.gev(False).regr.return_level(10),
+    "significant": lambda y, x: y.regr.trend().regr.significant(),
+}
+
+
+@pytest.mark.parametrize("name", ON_A_RESULT)
+def test_what_is_worked_out_from_a_result_keeps_its_grid_mapping(name):
+    y, x = field().assign_attrs(grid_mapping="crs"), field(seed=1)
+    dataset = y.to_dataset().assign(crs=((), 0, {"grid_mapping_name": "latitude_longitude"}))
+    assert {v.grid_mapping for v in variables(ON_A_RESULT[name](y, x))} == {"crs"}
+    found = ON_A_RESULT[name](dataset, x)
+    assert found.crs.attrs == dataset.crs.attrs
+    assert {v.grid_mapping for v in variables(found.drop_vars("crs"))} == {"crs"}

@@ -45,7 +45,7 @@ def each_result(verb: Callable[..., Any], result: Data, *x: Any) -> Any:
     if not isinstance(result, xr.Dataset):
         raise TypeError("This needs the whole Dataset that a verb such as fit or trend returned.")
     answers = {
-        response: verb(own, *x).drop_vars(MIDPOINT, errors="ignore")
+        response: on_the_grid_of(own, verb(own, *x).drop_vars(MIDPOINT, errors="ignore"))
         for response, own in by_response(with_bounds(result)).items()
     }
     return answers[None] if None in answers else as_named(answers, result)
@@ -57,12 +57,24 @@ def each_estimate(verb: Callable[[xr.Dataset], xr.Dataset], result: Data) -> Any
         return map_paths(lambda node, _: each_estimate(verb, node), result, scalars=True)
     if isinstance(result, xr.DataArray):
         name = "rvalue" if "correlation of" in str(result.attrs.get("long_name")) else "estimate"
-        return verb(result.to_dataset(name=name))
+        return on_the_grid_of(result, verb(result.to_dataset(name=name)))
     if isinstance(result, xr.Dataset) and result.data_vars.keys().isdisjoint(_ESTIMATES):
         own = {name: result[name] for name in result.data_vars if name not in helpers(result)}
         if all(role_of(v) == "estimate" and "statistic" not in v.attrs for v in own.values()):
             return as_named({name: each_estimate(verb, v) for name, v in own.items()}, result)
     return each_result(verb, result)
+
+
+def on_the_grid_of(result: xr.Dataset | xr.DataArray, answer: Any) -> Any:
+    """What was worked out from a result, with that result's ``grid_mapping``."""
+    held = result.data_vars.variables.values() if isinstance(result, xr.Dataset) else [result]
+    mappings = [v.attrs["grid_mapping"] for v in held if "grid_mapping" in v.attrs]
+    if not mappings:
+        return answer
+    answer = answer.copy(deep=False)
+    for values in answer.data_vars.values() if isinstance(answer, xr.Dataset) else [answer]:
+        values.attrs["grid_mapping"] = mappings[0]
+    return answer
 
 
 def require(result: xr.Dataset, names: list[str], purpose: str, source: str) -> None:

@@ -88,7 +88,7 @@ def agreement(result: Data, dim: Hashable | Sequence[Hashable], *, alpha: float 
         made = how_it_was_made(own, estimate) | {"agreement_over": " and ".join(map(str, dims))}
         found["mean"].attrs |= made
         kept = estimate.coords.to_dataset().drop_dims(dims, errors="ignore").coords
-        return _on_the_grid_of(estimate, xr.Dataset(found, kept, made))
+        return xr.Dataset(found, kept, made)
 
     return each_estimate(compare, result)
 
@@ -141,7 +141,7 @@ def emergence(result: Data, x: Any, reference: slice | tuple[Any, Any], snr: flo
         )  # fmt: skip
         title = f"time of emergence of {StoredModel.of(fit).response_title}"
         years = described(years, title, "year" if axis.dated else "1").assign_attrs(snr=snr)
-        return _on_the_grid_of(fit.slope, years.rename("emergence"))
+        return years.rename("emergence")
 
     return each_result(find, result, x)
 
@@ -168,13 +168,6 @@ def _nodes_joined(tree: xr.DataTree) -> xr.Dataset:
 def _per(values: xr.Variable, count: xr.Variable, dims: list[Hashable]) -> xr.Variable:
     """The sum over the members for each one counted, without a warning where none is."""
     return values.sum(dims) / count.where(count > 0)
-
-
-def _on_the_grid_of(source: xr.DataArray, found: Any) -> Any:
-    if "grid_mapping" in source.attrs:
-        for values in found.data_vars.values() if isinstance(found, xr.Dataset) else [found]:
-            values.attrs["grid_mapping"] = source.attrs["grid_mapping"]
-    return found
 
 
 def _years(axis: TimeAxis) -> Array:

@@ -13,7 +13,14 @@ from xregr.inputs.dims import Dims, reduced_dims
 from xregr.inputs.options import Alike, Data, Table
 from xregr.results.averaging import credible_pvalue, mark, unaveraged
 from xregr.results.labelling import described
-from xregr.results.reading import each_estimate, each_result, estimate_of, field_dims, require
+from xregr.results.reading import (
+    each_estimate,
+    each_result,
+    estimate_of,
+    field_dims,
+    on_the_grid_of,
+    require,
+)
 from xregr.results.stored import role_of
 from xregr.stats.core.inference import Test
 from xregr.stats.core.statistic import Array
@@ -67,12 +74,10 @@ def significant(result: Alike, alpha: float = 0.05, *, fdr: bool = True, dim: Di
         control = "false discovery rate" if fdr else "level"
         passed = pvalue.variable <= threshold
         passed.attrs = {"long_name": f"significant at a {control} of {alpha:g}", "units": "1"}
-        if "grid_mapping" in pvalue.attrs:
-            passed.attrs["grid_mapping"] = pvalue.attrs["grid_mapping"]
         return xr.DataArray(passed, pvalue.coords, name="significant")
 
     if isinstance(result, xr.DataArray):
-        return mask(_checked(unaveraged(result)))
+        return on_the_grid_of(result, mask(_checked(unaveraged(result))))
 
     def of_result(own: xr.Dataset) -> xr.DataArray | xr.Dataset:
         require(own, ["pvalue"], "significant", "a test such as trend, fit or corr_test")
