@@ -10,6 +10,8 @@ from typing import Any
 #: A batch system ends a job with SIGTERM, and a lost terminal with SIGHUP.
 _SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP")
 _SECONDS_BETWEEN_TRIES = 0.05
+#: While this is held, an interruption waits.
+postponed = threading.Lock()
 
 
 class Interruption(KeyboardInterrupt):
@@ -27,7 +29,7 @@ def on_signals() -> Iterator[None]:
 
     def interrupt(number: int, frame: Any) -> None:
         received.append(number)
-        if not (ended.is_set() or _unwinding()):
+        if not (ended.is_set() or postponed.locked() or _unwinding()):
             raise Interruption
 
     def insist() -> None:

@@ -23,7 +23,7 @@ from xregr.io.failures import blaming
 from xregr.io.output import conventions, drafts
 from xregr.results.reading import by_response
 from xregr.verbs.table import VERBS
-from xregr_cli import figure, report, scheduling, sources
+from xregr_cli import figure, interruption, report, scheduling, sources
 from xregr_cli.table import Verb
 
 #: The methods that work from running sums. The rest need each cell's whole series.
@@ -190,5 +190,7 @@ def _command() -> str:
 
 
 def _write(result: xr.Dataset, draft: Path, runner: scheduling.Runner) -> None:
-    if lazy := formats.begin(result, draft):
+    with interruption.postponed:  # Zarr's own threads would go on writing to a removed draft.
+        lazy = formats.begin(result, draft)
+    if lazy:
         runner.store(*map(list, zip(*lazy, strict=True)))

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from tests.archives import result_of, run
+from xregr.io import output
 from xregr_cli import figure, sources
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals")
@@ -92,6 +93,21 @@ def test_an_interruption_as_the_draft_is_made(files, tmp_path, monkeypatch):
     monkeypatch.setattr(os, "mkdir", lambda *arguments: terminate(make(*arguments)))
     assert run("trend", *files, "-o", tmp_path / "out.nc").exit_code == 130
     assert os.listdir(tmp_path) == ["in"]
+
+
+def test_a_store_is_not_removed_while_zarr_writes_to_it(files, tmp_path, monkeypatch):
+    begin, finished = output.begin, []
+
+    def interrupted(*arguments):
+        terminate()
+        finished.append(begin(*arguments))
+        return finished[0]
+
+    monkeypatch.setattr(output, "begin", interrupted)
+    outcome = run("trend", *files, "-o", tmp_path / "out.zarr")
+    assert finished
+    assert outcome.exit_code == 130
+    assert not list(tmp_path.glob(".xregr*"))
 
 
 def test_the_message_says_what_was_written(files, tmp_path, monkeypatch):
