@@ -135,6 +135,13 @@ def test_false_alarms(phi, shape):
             assert 0.01 <= (pvalue < 0.05).mean() <= 0.075
 
 
+@pytest.mark.parametrize("shape", [-0.4, 0, 0.4])
+@pytest.mark.parametrize("years", [30, 50])
+def test_false_alarms_in_short_persistent_records(years, shape):
+    pvalue = maxima(years, 2000, shape, 0.5).regr.gev().pvalue
+    assert 0.02 <= (pvalue < 0.05).sum() / pvalue.count() <= 0.075
+
+
 def test_a_pulse_says_little_of_the_scale():
     y = maxima(200, 1000, -0.2)
     fit = y.regr.gev(1.0 * (abs(y.time - 1950) < 2), scale=True)

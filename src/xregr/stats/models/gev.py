@@ -91,6 +91,14 @@ class Gev:
             # The curvature is itself an estimate, from few samples if x is a pulse.
             dof[own[1:]] = 1 / (1 / dof[own[1:]] + (3 + 2 * self.scale) / informing)
             solutions.append(estimate.solution)
+        if model.predictors and not (self.scale or self.regression.errors.classical):
+            # A few samples near the distribution's end can hide the persistence of the scores,
+            # and sharpen the curvature. y's residuals and the scores' scatter show both.
+            plain = swept(self.regression.errors.sweeps(model), tile)
+            scatter = np.nansum(weights.T * scores[:, 0] ** 2, axis=1) / plain.solution.weight
+            least = diagonal(plain.solution.inverse)[1:] / scatter
+            sharpened = np.maximum(least / diagonal(covariance)[3:], 1)
+            factor[3:] = _inflation(plain, n)[0][1:] * sharpened
         for kind in range(0 if self.regression.errors.classical else 3):
             estimate = regressed(0, kind, [0, 1, 2])
             factor[kind], dof[kind] = (a[0] for a in _inflation(estimate, n - self.size))
