@@ -58,7 +58,9 @@ class _Call:
             y, archive = sources.record(self.files, request, self.options)
         if self.aggregation:
             y = self._aggregated(y, archive)
-        opener = sources.Opener(self.files, y, request, self.other_period, self.aggregation, runner)
+        opener = sources.SourceReader(
+            self.files, y, request, self.other_period, self.aggregation, runner
+        )
         verb, options = getattr(xregr, self.verb), opener(self.options)
         firsts = dict.fromkeys([self.files[0], *(source.files[0] for source in self.others)])
         with blaming(" with ".join(map(str, firsts))):

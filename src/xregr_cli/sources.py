@@ -141,7 +141,7 @@ def _plain_file(location: Location) -> xr.Dataset:
 
 
 @dataclass
-class Opener:
+class SourceReader:
     """Reads each `Source` among a verb's options, as the record was read where that applies."""
 
     files: Sequence[Location]

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from xregr.inputs.options import one_or_several, require_number
+from xregr.inputs.checks import one_or_several, require_number
 from xregr.inputs.problem import Problem
 from xregr.stats.core.statistic import Array
 

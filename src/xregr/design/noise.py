@@ -13,7 +13,7 @@ from xregr.inputs import alignment
 from xregr.inputs.datasets import responses
 from xregr.inputs.dims import spatial_dims
 from xregr.inputs.problem import Input, Problem
-from xregr.inputs.samples import require_same_units
+from xregr.inputs.units import require_same_units
 from xregr.stats.core.model import Model
 from xregr.stats.errors import noise as from_noise
 from xregr.time.axis import TimeAxis, time_axis

@@ -8,8 +8,9 @@ import xarray as xr
 
 from xregr.design import groups
 from xregr.design.clock import with_time_in_years
+from xregr.inputs.checks import is_integer, listed_steps, require_integer
 from xregr.inputs.containers import Result, stacked
-from xregr.inputs.options import Options, is_integer, listed_steps, require_integer
+from xregr.inputs.options import Options
 from xregr.inputs.preparation import Inputs, Preparer
 from xregr.inputs.problem import Problem
 

@@ -9,8 +9,9 @@ import xarray as xr
 
 from xregr.inputs import alignment
 from xregr.inputs.alignment import Pairing
+from xregr.inputs.checks import is_integer, listed_steps
 from xregr.inputs.dims import reduced_dims
-from xregr.inputs.options import Options, is_integer, listed_steps
+from xregr.inputs.options import Options
 from xregr.inputs.problem import Input, Problem
 from xregr.inputs.weights import cell_areas, checked_weights
 from xregr.stats.core.statistic import DEFAULT_FILL

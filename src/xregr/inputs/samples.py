@@ -1,6 +1,5 @@
 """What a sample is compared with: a field of numbers, another record, or its own groups."""
 
-import re
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
@@ -75,22 +74,6 @@ def _kinds(values: Array) -> Array:
         if ((part != 0) & (abs(part) != 1) & (part == part)).any():
             return np.full((1,) * values.ndim, _OTHERS)
     return np.full((1,) * values.ndim, _ZEROS * (values <= 0).any() | _ONES * (values == 1).any())
-
-
-def require_same_units(mine: str, theirs: str, role: str = "other") -> None:
-    """A sample without units may be in any."""
-    if "1" not in (mine, theirs) and _spelling(mine) != _spelling(theirs):
-        raise ValueError(
-            f"y is in {mine!r} and {role} in {theirs!r}, so they cannot be compared. Convert "
-            f"{role} if need be, then label it: {role}.assign_attrs(units={mine!r})."
-        )
-
-
-def _spelling(units: str) -> str:
-    """The same for the usual ways to write a temperature or a ratio."""
-    units = re.sub(r"/\s*([A-Za-z]+)\^?(\d?)", lambda m: f" {m[1]}-{m[2] or 1}", units)
-    units = re.sub(r"(?i)deg(rees?)?|[°\s_^*.]", "", units)
-    return {"kelvin": "K", "celsius": "C", "fahrenheit": "F"}.get(units.lower(), units)
 
 
 def repeated_along(field: Labelled, y: Labelled, dims: Sequence[Hashable]) -> Labelled:

@@ -1,4 +1,4 @@
-"""Units of results, written so that UDUNITS reads them."""
+"""Units: compared, combined, and written so that UDUNITS reads them."""
 
 import re
 from collections.abc import Hashable, Mapping
@@ -62,3 +62,19 @@ def _needs_brackets(factor: str) -> bool:
 
 def ratio(numerator: str, denominator: str) -> str:
     return product(numerator, power(denominator, -1))
+
+
+def require_same_units(mine: str, theirs: str, role: str = "other") -> None:
+    """A sample without units may be in any."""
+    if "1" not in (mine, theirs) and _spelling(mine) != _spelling(theirs):
+        raise ValueError(
+            f"y is in {mine!r} and {role} in {theirs!r}, so they cannot be compared. Convert "
+            f"{role} if need be, then label it: {role}.assign_attrs(units={mine!r})."
+        )
+
+
+def _spelling(units: str) -> str:
+    """The same for the usual ways to write a temperature or a ratio."""
+    units = re.sub(r"/\s*([A-Za-z]+)\^?(\d?)", lambda m: f" {m[1]}-{m[2] or 1}", units)
+    units = re.sub(r"(?i)deg(rees?)?|[°\s_^*.]", "", units)
+    return {"kelvin": "K", "celsius": "C", "fahrenheit": "F"}.get(units.lower(), units)

@@ -20,7 +20,7 @@ from xregr.plots.drawing import (
     zero_line,
 )
 from xregr.plots.points import draw_points, ring, worst
-from xregr.plots.samples import check_options, gather
+from xregr.plots.samples import check_options, samples_of
 from xregr.stats.core.statistic import Array
 from xregr.time.dims import Labelled
 from xregr.verbs.diagnostics import influence
@@ -56,7 +56,7 @@ def diagnostics(
     """
     allowed = ("degree", "intercept", "weights", "seasonal", "lag", "match")
     check_options("diagnostics", options, allowed)
-    samples = gather(y, x, dim, variable, options, several=True)
+    samples = samples_of(y, x, dim, variable, options, several=True)
     model = {"x": samples.predictors, **samples.shared, **options}
     left = samples.flat(residuals(samples.y, **model))
     found = influence(samples.y, threshold=threshold, **model)
@@ -68,7 +68,7 @@ def diagnostics(
     )
     rows, note = worst(distance, outlier)
     units = units_of(samples.y.attrs)
-    fitted = text.caption(text.running(f"fitted {text.title_of(samples.y)}"), units, 44)
+    fitted = text.caption(text.uncapitalised(f"fitted {text.title_of(samples.y)}"), units, 44)
     raw = left, text.caption("residual", units)
     scaled = studentized, "studentized residual"
     views = [

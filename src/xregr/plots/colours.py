@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from xregr.inputs.options import is_integer, require_integer
+from xregr.inputs.checks import is_integer, require_integer
 from xregr.plots import text
 from xregr.plots.drawing import pyplot
 from xregr.plots.estimates import Panel

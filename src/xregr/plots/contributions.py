@@ -19,7 +19,7 @@ from xregr.plots.drawing import (
     zero_line,
 )
 from xregr.plots.estimates import one_fit
-from xregr.plots.overlay import LESS_CYCLE
+from xregr.plots.overlay import WITHOUT_CYCLE
 from xregr.plots.points import draw_series
 from xregr.plots.positions import Positions
 from xregr.plots.summaries import term_names
@@ -81,11 +81,11 @@ def contributions(
     drawing = panels(ax, count, (7.2, 0.6 + 1.4 * count), sharex=True)
     top, *others = drawing.axes
     if left is None:
-        title = text.running(f"Fitted {title}")
+        title = text.uncapitalised(f"Fitted {title}")
     else:
         shown = total.values + left[span]
         drawing.add("series", draw_series(top, order.values, shown, GUIDE, alpha=0.7))
-        title += f"{LESS_CYCLE * seasonal} (grey), and its fit"
+        title += f"{WITHOUT_CYCLE * seasonal} (grey), and its fit"
     drawing.add("line", draw_series(top, order.values, total.values, FIT))
     set_title(top, text.caption(title, width=90))
     for panel, (role, name, values) in zip(others, rows, strict=True):

@@ -57,7 +57,7 @@ class Panel:
         own_periods = {"window_steps", "segment", "lag", "searched"} & {*attrs, *self.data.coords}
         if own_periods or "period" not in attrs:
             return text.sentence(self.title)
-        return text.sentence(f"{self.title}, {text.period(attrs['period'])}")
+        return text.sentence(f"{self.title}, {text.short_period(attrs['period'])}")
 
     @property
     def level(self) -> float:
@@ -152,7 +152,7 @@ def _picked(own: xr.Dataset, statistic: str | None, mask: xr.DataArray | None) -
         kept["hatched"] = _on_cells(mask, values)
     value = values.copy(data=item.masked().astype(float).data)
     value.attrs = without_storage(item.attrs) | {
-        "long_name": text.running(text.title_of(values)),
+        "long_name": text.uncapitalised(text.title_of(values)),
         ROLE: role_of(values),
     }
     response_units = units_of(own["intercept"].attrs) if "intercept" in own else None

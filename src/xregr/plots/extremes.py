@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from xregr.inputs.options import require_number
+from xregr.inputs.checks import require_number
 from xregr.inputs.units import units_of
 from xregr.plots import text
 from xregr.plots.drawing import PALETTE, Drawing, label_axes, legend, panels, set_title
@@ -83,7 +83,7 @@ def return_levels(
     label_axes(main, f"return period ({made['maxima_per']}s)", height)
     _mark_periods(main)
     heading = f"Return levels of {made['maxima']}, with {100 * made['level']:g}% confidence"
-    set_title(main, text.caption(text.running(heading), width=70))
+    set_title(main, text.caption(text.uncapitalised(heading), width=70))
     legend(main)
     return drawing
 

@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from xregr.inputs.checks import require_choice
 from xregr.inputs.dims import Dims
-from xregr.inputs.options import Predictor, require_choice
+from xregr.inputs.options import Predictor
 from xregr.inputs.units import units_of
 from xregr.plots import text
 from xregr.plots.drawing import (
@@ -20,10 +21,10 @@ from xregr.plots.drawing import (
     zero_line,
 )
 from xregr.plots.line import Line
-from xregr.plots.overlay import LESS_CYCLE, Interval, Overlay, ends_of
+from xregr.plots.overlay import WITHOUT_CYCLE, Interval, Overlay, ends_of
 from xregr.plots.points import draw_points, ring
-from xregr.plots.samples import check_options, gather
-from xregr.plots.summaries import line_names, summary
+from xregr.plots.samples import check_options, samples_of
+from xregr.plots.summaries import fit_title, line_names
 from xregr.stats.core.statistic import Array
 from xregr.time.dims import Labelled
 from xregr.verbs.table import VERBS
@@ -91,15 +92,15 @@ def scatter(
     require_choice("interval", interval, ("confidence", "prediction", None))
     VERBS["fit"].check({"x": x})
     lag = options.get("lag", 0)
-    line = Line(gather(y, x, dim, variable, options), "fit", options)
+    line = Line(samples_of(y, x, dim, variable, options), "fit", options)
     samples, reach = line.samples, ends_of(extend)
     replicates = line.replicates(n_resamples, seed)
     across = line.x_without_cycle()
     left = line.adjusted - line.at(line.x)
     shown = line.at(across) + left
     weights = None if samples.weights is None else samples.flat(samples.weights)
-    x_scale = _Scale.standard(across, weights) if standardize else _Scale()
-    y_scale = _Scale.standard(shown, weights) if standardize else _Scale()
+    x_scale = _Standardiser.standard(across, weights) if standardize else _Standardiser()
+    y_scale = _Standardiser.standard(shown, weights) if standardize else _Standardiser()
     ringed = outliers and line.method == "ols"
     rows, note = line.outliers(threshold) if ringed else (np.zeros(0, int), "")
 
@@ -116,9 +117,9 @@ def scatter(
     x_units, y_units = (
         "standard units" if standardize else units_of(v.attrs) for v in (samples.x, samples.y)
     )
-    x_title = text.title_of(samples.x) + LESS_CYCLE * line.takes_cycle_from_x
+    x_title = text.title_of(samples.x) + WITHOUT_CYCLE * line.takes_cycle_from_x
     x_title += f", at lag {lag}" if lag else ""
-    y_title = text.title_of(samples.y) + LESS_CYCLE * samples.seasonal
+    y_title = text.title_of(samples.y) + WITHOUT_CYCLE * samples.seasonal
     label_axes(main, "", text.caption(y_title, y_units, 44))
     if residuals:
         left = left / y_scale.unit
@@ -127,18 +128,18 @@ def scatter(
         zero_line(last)
         label_axes(last, "", text.caption("residual", y_units, 16))
     last.set_xlabel(text.caption(x_title, x_units, 70))
-    set_title(main, summary(line, x_scale.unit / y_scale.unit if standardize else None))
+    set_title(main, fit_title(line, x_scale.unit / y_scale.unit if standardize else None))
     legend(last, source=main)
     return drawing
 
 
 @dataclass(frozen=True)
-class _Scale:
+class _Standardiser:
     centre: float = 0
     unit: float = 1
 
     @classmethod
-    def standard(cls, values: Array, weights: Array | None) -> "_Scale":
+    def standard(cls, values: Array, weights: Array | None) -> "_Standardiser":
         valid = ~np.isnan(values)
         values, weights = values[valid], None if weights is None else weights[valid]
         spread = np.sqrt(np.cov(values, aweights=weights))

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from xregr.inputs.options import require_integer
+from xregr.inputs.checks import require_integer
 from xregr.plots.points import worst
 from xregr.plots.samples import Samples
 from xregr.stats.core.statistic import Array

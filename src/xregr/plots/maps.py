@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from xregr.inputs.options import require_integer
+from xregr.inputs.checks import require_integer
 from xregr.plots import marks, projections, text
 from xregr.plots.coastlines import draw_coastlines
 from xregr.plots.colours import Colours, Scale
@@ -117,7 +117,7 @@ def draw_fields(mapped: Sequence[tuple[Panel, Grid]], style: Style, ax: Any) -> 
         parts = estimate.parts(_panel_dims(estimate, grid))
         for panel, (name, part) in zip(axes, parts, strict=True):
             if style.projection is not None:
-                projections.frame(panel, grid, labelled=len(drawing.axes) == 1)
+                projections.fit_to_grid(panel, grid, labelled=len(drawing.axes) == 1)
             elif ax is None:
                 panel.set_box_aspect(1 / grid.aspect)
             _draw_panel(drawing, panel, grid, part, scale, style)

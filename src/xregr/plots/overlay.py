@@ -13,7 +13,7 @@ from xregr.stats.core.statistic import Array
 from xregr.verbs.prediction import predict
 
 Interval = Literal["confidence", "prediction"] | None
-LESS_CYCLE = " less its seasonal cycle"
+WITHOUT_CYCLE = " less its seasonal cycle"
 _POINTS_ON_LINE = 200
 #: For quantiles, from the highest down.
 _DASHES = ("-", (0, (5, 1.5)), (0, (1, 1.2)), (0, (5, 1.5, 1, 1.5)))

@@ -67,7 +67,7 @@ def limits(projection: Any, grid: Grid) -> Array:
     return np.where(abs(ends - world) < 0.02 * np.diff(world), world, ends)
 
 
-def frame(ax: Any, grid: Grid, labelled: bool) -> None:
+def fit_to_grid(ax: Any, grid: Grid, labelled: bool) -> None:
     """Fit new axes to the grid, under a graticule."""
     x, y = limits(ax.projection, grid)
     ax.set(xlim=x, ylim=y)

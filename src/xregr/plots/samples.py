@@ -9,10 +9,11 @@ import xarray as xr
 
 from xregr.design.plan import Plan
 from xregr.design.selections import over_selections
+from xregr.inputs.checks import is_integer
 from xregr.inputs.containers import inputs_of, names_in
 from xregr.inputs.datasets import responses
 from xregr.inputs.dims import Dims
-from xregr.inputs.options import Options, is_integer
+from xregr.inputs.options import Options
 from xregr.inputs.problem import Input, Problem
 from xregr.plots.estimates import chosen
 from xregr.plots.positions import Positions
@@ -62,7 +63,7 @@ def check_options(plot: str, options: Mapping[str, Any], allowed: Collection[str
         )
 
 
-def gather(
+def samples_of(
     data: Labelled,
     x: Any,
     dim: Dims,
@@ -77,10 +78,13 @@ def gather(
     asked = {name: options.pop(name) for name in _OF_THE_SAMPLES if name in options}
     asked |= {name: options[name] for name in ("per", "origin") if name in options}
     VERBS["trend"].check(asked)
-    posed, source = Options.of(asked | {"dim": dim, "x": x, "several": several}), with_bounds(data)
+    shaping, source = (
+        Options.of(asked | {"dim": dim, "x": x, "several": several}),
+        with_bounds(data),
+    )
     y = source
     if isinstance(data, xr.Dataset):
-        used = names_in([x, posed.given, posed.weights], data)
+        used = names_in([x, shaping.given, shaping.weights], data)
         y = chosen(responses(source, excluded=used), variable, "variable")
     found = []
 
@@ -89,7 +93,7 @@ def gather(
         found.append(_read(Plan.of(problems[0])))
         return [found[0].y]
 
-    over_selections(solve, inputs_of(source, y, x, posed), posed)
+    over_selections(solve, inputs_of(source, y, x, shaping), shaping)
     return found[0]
 
 

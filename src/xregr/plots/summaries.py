@@ -20,7 +20,7 @@ _METHODS = {
 _MOST_BREAKS = 3
 
 
-def summary(line: Line, gain: float | None = None) -> str:
+def fit_title(line: Line, gain: float | None = None) -> str:
     """A title about the term that matters. A `gain` turns a slope into standard units."""
     result, fits = line.result, line.fits
     facts = [

@@ -63,7 +63,7 @@ def title_of(data: xr.DataArray, default: str = "value") -> str:
     return str(data.attrs.get("long_name") or (default if data.name is None else data.name))
 
 
-def running(title: str) -> str:
+def uncapitalised(title: str) -> str:
     """Without the capitals that a variable's name brought into it, unless they may be a name's."""
 
     def lowered(words: re.Match[str]) -> str:
@@ -75,10 +75,10 @@ def running(title: str) -> str:
 
 def sentence(title: str) -> str:
     """With a capital, unless it starts with a symbol, or is a variable's bare name."""
-    return re.sub("^[a-z](?=[a-z]+ )", lambda letter: letter[0].upper(), running(title))
+    return re.sub("^[a-z](?=[a-z]+ )", lambda letter: letter[0].upper(), uncapitalised(title))
 
 
-def period(recorded: str) -> str:
+def short_period(recorded: str) -> str:
     """Several years need no months or days."""
     years = re.fullmatch(r"(\d{4})\b.* to (\d{4})\b.*", recorded)
     long = years and int(years[2]) - int(years[1]) > 3
@@ -96,7 +96,7 @@ def caption(title: str, units: str = "1", width: int = 60) -> str:
 
 
 def label(data: xr.DataArray, width: int = 60) -> str:
-    return caption(running(title_of(data)), units_of(data.attrs), width)
+    return caption(uncapitalised(title_of(data)), units_of(data.attrs), width)
 
 
 def number(value: Any) -> str:

@@ -6,17 +6,17 @@ from typing import Any
 
 import numpy as np
 
+from xregr.inputs.checks import require_choice
 from xregr.inputs.dims import Dims
-from xregr.inputs.options import require_choice
 from xregr.inputs.units import units_of
 from xregr.plots import text
 from xregr.plots.drawing import PALETTE, Drawing, label_axes, legend, panels, set_title
 from xregr.plots.line import Line
-from xregr.plots.overlay import LESS_CYCLE, Interval, Overlay, ends_of
+from xregr.plots.overlay import WITHOUT_CYCLE, Interval, Overlay, ends_of
 from xregr.plots.points import CROWDED, draw_points, draw_series
 from xregr.plots.positions import Positions
-from xregr.plots.samples import Samples, check_options, gather
-from xregr.plots.summaries import line_names, summary
+from xregr.plots.samples import Samples, check_options, samples_of
+from xregr.plots.summaries import fit_title, line_names
 from xregr.time.dims import Labelled
 from xregr.verbs.table import VERBS
 
@@ -74,7 +74,7 @@ def trend(
     allowed = [name for name in VERBS["trend"].defaults if name not in ("y", "dim", "by", "window")]
     check_options("trend", options, allowed)
     require_choice("interval", interval, ("confidence", "prediction", None))
-    line = Line(gather(y, None, dim, variable, options), "trend", options)
+    line = Line(samples_of(y, None, dim, variable, options), "trend", options)
     samples, reach = line.samples, ends_of(extend)
     replicates = line.replicates(n_resamples, seed)
 
@@ -98,14 +98,14 @@ def trend(
     record = _Record(order, _shown(samples), units_of(samples.y.attrs), lines)
     drawing.artists["line"][0].xregr_record = record
     _label(main, [*earlier, record])
-    set_title(main, "" if earlier else summary(line))
+    set_title(main, "" if earlier else fit_title(line))
     return drawing
 
 
 def _shown(samples: Samples) -> str:
-    title = text.title_of(samples.y) + LESS_CYCLE * samples.seasonal
+    title = text.title_of(samples.y) + WITHOUT_CYCLE * samples.seasonal
     given = " and ".join(text.title_of(values) for values in samples.given.values())
-    return text.running(f"{title}, with {given} held fixed") if given else title
+    return text.uncapitalised(f"{title}, with {given} held fixed") if given else title
 
 
 def _label(ax: Any, records: list[_Record]) -> None:

@@ -10,8 +10,7 @@ from xregr.design.groups import SEASONS
 from xregr.inputs import alignment
 from xregr.inputs.containers import stacked
 from xregr.inputs.problem import Input
-from xregr.inputs.samples import require_same_units
-from xregr.inputs.units import units_of
+from xregr.inputs.units import require_same_units, units_of
 from xregr.results.new_times import since_origin
 from xregr.results.stored import StoredModel
 from xregr.time.axis import time_axis

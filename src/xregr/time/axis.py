@@ -200,6 +200,14 @@ class TimeAxis:
         return self.dates.month
 
     @property
+    def usual_day(self) -> float:
+        """Where in its month the usual stamp lies."""
+        if self.dates:
+            return float(np.median(self.dates.day_of_month))
+        months_in_unit = 12 if 2 * np.ptp(self.labels) < np.ptp(self.ticks) else 1
+        return 30 * float(np.median((self.labels * months_in_unit + 0.1) % 1) - 0.1)
+
+    @property
     def ends(self) -> Array:
         """The rows of the earliest sample and of the latest."""
         return np.array([self.ticks.argmin(), self.ticks.argmax()])

@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from xregr.stats.core.statistic import Array
+from xregr.time.advice import how_to_resample
 from xregr.time.axis import TimeAxis, numbered
 from xregr.time.calendars import DAY, Dates
-from xregr.time.resampling import day_of_month, how_to_resample
 from xregr.time.units import FURTHEST_YEAR
 from xregr.time.years import years_ahead
 
@@ -145,7 +145,7 @@ def _season_keys(y: TimeAxis, x: TimeAxis) -> tuple[Array, Array]:
     """Twice the middle of each period of several months, from where in it the stamp lies."""
     keys = []
     for axis in (y, x):
-        days = day_of_month(axis)
+        days = axis.usual_day
         edge = -1 if days < 3 else 1 if days > 26 else 0
         # The middle of bounds is known. Other stamps at a month's edge are at the period's too.
         keys.append(2 * axis.ticks + edge * (1 if axis.span else 1 - axis.stride))

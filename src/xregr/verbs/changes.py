@@ -27,7 +27,7 @@ from xregr.inputs.options import (
     Weights,
 )
 from xregr.inputs.preparation import Inputs
-from xregr.inputs.samples import require_same_units
+from xregr.inputs.units import require_same_units
 from xregr.results.labelling import Job
 from xregr.results.new_times import decimal_years
 from xregr.results.schema import Meaning

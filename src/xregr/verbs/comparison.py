@@ -9,6 +9,7 @@ import xarray as xr
 
 from xregr.design.plan import MOST_TERMS, Plan
 from xregr.inputs import samples
+from xregr.inputs.checks import require_number
 from xregr.inputs.containers import each_record, names_in
 from xregr.inputs.datasets import named_variable
 from xregr.inputs.dims import Dims
@@ -24,7 +25,6 @@ from xregr.inputs.options import (
     Table,
     Weights,
     Window,
-    require_number,
 )
 from xregr.results.labelling import Job
 from xregr.results.schema import Meaning
@@ -38,7 +38,7 @@ from xregr.time.dims import Labelled
 from xregr.time.pairing import require_clear_months
 from xregr.verbs.analysis import analyse
 from xregr.verbs.table import Method, tabular
-from xregr.verbs.ttest_forms import OF_TTEST, chosen_form, planned_test, split
+from xregr.verbs.ttest_forms import OF_TTEST, chosen_form, in_two_groups, planned_test
 
 __all__ = ["anova", "composite", "ttest"]
 
@@ -186,7 +186,9 @@ def composite(
     subject = f"mean of {{y}} with {{x}} {upper} less that with it {lower}"
 
     def job(plan: Plan) -> Job:
-        statistic = split(partial(TTest.composite, above=high, below=low), plan, planned_test(plan))
+        statistic = in_two_groups(
+            partial(TTest.composite, above=high, below=low), plan, planned_test(plan)
+        )
         return Job(statistic, subject, "y", _OF_COMPOSITE)
 
     return analyse(job, locals(), x=index, trend=False)

@@ -8,6 +8,7 @@ import numpy as np
 import xarray as xr
 
 from xregr.design.plan import Plan
+from xregr.inputs.checks import is_integer, one_or_several
 from xregr.inputs.dims import Dims
 from xregr.inputs.options import (
     Alternative,
@@ -21,8 +22,6 @@ from xregr.inputs.options import (
     Table,
     Weights,
     Window,
-    is_integer,
-    one_or_several,
 )
 from xregr.inputs.units import units_of
 from xregr.results.labelling import Job, described

@@ -8,13 +8,8 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from xregr.inputs.options import (
-    MOST_MAXLAGS,
-    is_integer,
-    require_fraction,
-    require_integer,
-    require_number,
-)
+from xregr.inputs.checks import is_integer, require_fraction, require_integer, require_number
+from xregr.inputs.options import MOST_MAXLAGS
 from xregr.stats.core.harmonics import MOST_HARMONICS
 from xregr.verbs.quantiles import require_quantiles
 

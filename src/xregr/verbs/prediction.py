@@ -10,7 +10,8 @@ from scipy import special
 
 from xregr.design.apply import elementwise
 from xregr.design.breaks import within_segments
-from xregr.inputs.options import Data, Null, Table, require_number
+from xregr.inputs.checks import require_number
+from xregr.inputs.options import Data, Null, Table
 from xregr.results.labelling import described
 from xregr.results.new_predictors import at_values, laid_out_like
 from xregr.results.new_times import as_years

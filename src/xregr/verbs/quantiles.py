@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from xregr.design.plan import MOST_TERMS, Plan
-from xregr.inputs.options import one_or_several, require_fraction
+from xregr.inputs.checks import one_or_several, require_fraction
 from xregr.results.labelling import Job, regression_job
 from xregr.stats.models.quantile import parameters, quantile
 from xregr.stats.models.regression import Regression

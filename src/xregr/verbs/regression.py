@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any, Literal
 
 from xregr.design.plan import Plan
+from xregr.inputs.checks import require_number
 from xregr.inputs.dims import Dims
 from xregr.inputs.options import (
     Alternative,
@@ -22,7 +23,6 @@ from xregr.inputs.options import (
     Table,
     Weights,
     Window,
-    require_number,
 )
 from xregr.results.labelling import Job, regression_job
 from xregr.results.nulls import is_field
@@ -36,7 +36,7 @@ from xregr.verbs.table import Method, tabular
 
 __all__ = ["fit", "linregress", "trend"]
 
-Line = Literal["ols", "theil-sen", "quantile"]
+LineMethod = Literal["ols", "theil-sen", "quantile"]
 _LOST_IN_MEANS = {"quantile": "a quantile"}
 
 
@@ -46,7 +46,7 @@ def fit(
     x: Predictors,
     dim: Dims = None,
     *,
-    method: Line | Literal["deming", "rma"] = "ols",
+    method: LineMethod | Literal["deming", "rma"] = "ols",
     q: float | Sequence[float] = 0.5,
     error_ratio: float = 1,
     intercept: bool = True,
@@ -155,7 +155,7 @@ def trend(
     dim: Dims = None,
     *,
     per: Per = "year",
-    method: Line = "ols",
+    method: LineMethod = "ols",
     q: float | Sequence[float] = 0.5,
     breaks: Any = None,
     origin: Any = None,

@@ -9,6 +9,7 @@ import xarray as xr
 
 from xregr.design.clock import against_time
 from xregr.design.plan import Plan
+from xregr.inputs.checks import is_integer
 from xregr.inputs.dims import Dims
 from xregr.inputs.options import (
     Alternative,
@@ -21,7 +22,6 @@ from xregr.inputs.options import (
     Seasonal,
     Table,
     Weights,
-    is_integer,
 )
 from xregr.results.labelling import Job, regression_job
 from xregr.results.schema import Meaning, interval_of

@@ -23,7 +23,8 @@ from typing import (
 
 import xarray as xr
 
-from xregr.inputs.options import Data, Table, require_choice
+from xregr.inputs.checks import require_choice
+from xregr.inputs.options import Data, Table
 from xregr.inputs.quantities import on_plain_coordinates
 from xregr.verbs import options
 

@@ -12,9 +12,10 @@ import xarray as xr
 from xregr.design.plan import Plan
 from xregr.inputs import samples
 from xregr.inputs.alignment import with_time_named_as
+from xregr.inputs.checks import require_number
 from xregr.inputs.datasets import sample_dims
-from xregr.inputs.options import require_number
 from xregr.inputs.preparation import listed_lags
+from xregr.inputs.units import require_same_units
 from xregr.results.labelling import Job
 from xregr.results.schema import Meaning
 from xregr.results.wording import record
@@ -22,7 +23,7 @@ from xregr.stats.core.statistic import Reduction
 from xregr.stats.errors.method import Untestable
 from xregr.stats.hypotheses import means
 from xregr.stats.hypotheses.means import TTest
-from xregr.stats.hypotheses.two_samples import PACKED, Packing
+from xregr.stats.hypotheses.two_samples import PACKED_SUMS, Packing
 from xregr.time.dims import Labelled, time_dim
 from xregr.verbs.analysis import analyse
 
@@ -58,7 +59,7 @@ def chosen_form(arguments: dict[str, Any], y: Labelled, other: Any) -> Any:
                 "y and other both hold booleans, which has two readings. For a composite of y by "
                 "other, use y.astype(float). To compare two samples, use other.astype(float)."
             )
-        masked = partial(split, TTest.masked)
+        masked = partial(in_two_groups, TTest.masked)
         return run(other, masked, "that of the rest", discrete="a composite's condition")
 
     _require_unpaired(arguments, "an unpaired sample")
@@ -84,7 +85,7 @@ def _paired(_: Plan, test: TTest) -> Reduction:
     return test.paired()
 
 
-def split(form: Callable[[TTest], Reduction], plan: Plan, test: TTest) -> Reduction:
+def in_two_groups(form: Callable[[TTest], Reduction], plan: Plan, test: TTest) -> Reduction:
     """Two groups share a window, so neither can fill it."""
     options = plan.problem.options
     if not options.window or options.min_count is not None:
@@ -95,7 +96,7 @@ def split(form: Callable[[TTest], Reduction], plan: Plan, test: TTest) -> Reduct
 def _job(sigma: float | None, form: _Form, against: str, plan: Plan) -> Job:
     problem = plan.problem
     if problem.predictors and not problem.options.discrete:
-        samples.require_same_units(problem.y.units, problem.x.units)
+        require_same_units(problem.y.units, problem.x.units)
     statistic, attrs = form(plan, planned_test(plan, sigma)), {"sigma": sigma} if sigma else {}
     return Job(statistic, f"mean of {{y}} less {against}", "y", OF_TTEST, attrs)
 
@@ -129,7 +130,7 @@ def _two_samples(
         return replace(own, attrs={**errors.attrs, **own.attrs}, record=_recorded(plans))
 
     tested = {name: arguments[name] for name in ("alternative", "level", "match")}
-    return analyse(compare, tested, y=checked(mine), x=theirs, dim=PACKED, errors="iid")
+    return analyse(compare, tested, y=checked(mine), x=theirs, dim=PACKED_SUMS, errors="iid")
 
 
 def _packing(plan: Plan, series: int = 0, first: int = 0) -> Packing:

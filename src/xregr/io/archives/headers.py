@@ -79,7 +79,7 @@ class _File:
     path: str
     version: tuple[int, int]
     hdf5: bool
-    layouts: Mapping[str, classic.Layout] | None
+    layouts: Mapping[str, classic.Placement] | None
 
 
 class _NetCDFEntry(Entry):

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from xregr.inputs.options import is_integer, require_choice
+from xregr.inputs.checks import is_integer, require_choice
 from xregr.inputs.regions import Box
 from xregr.io.archives import chunks as chunking
 

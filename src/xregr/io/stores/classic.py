@@ -13,14 +13,14 @@ from xregr.io.stores.plain import Plain, packed_strides
 from xregr.io.stores.store import Store
 
 #: A variable's first byte, and the bytes from one of its records to the next if it has records.
-Layout = tuple[int, int]
+Placement = tuple[int, int]
 
 _LONGEST_NAME = 256
 #: Bytes in a value, for each of the format's type codes.
 _SIZES = dict(enumerate([1, 1, 2, 4, 4, 8, 1, 2, 4, 8, 8], start=1))
 
 
-def layouts(path: Path) -> dict[str, Layout]:
+def layouts(path: Path) -> dict[str, Placement]:
     """By name. Refuses a file that was cut short, which the netCDF library reads as zeros."""
     with path.open("rb") as file:
         found, needed = _Header(file, version=file.read(4)[3]).read()
@@ -30,7 +30,7 @@ def layouts(path: Path) -> dict[str, Layout]:
 
 
 @contextlib.contextmanager
-def opened(address: Address, dtype: np.dtype[Any], layout: Layout) -> Iterator[Store]:
+def opened(address: Address, dtype: np.dtype[Any], layout: Placement) -> Iterator[Store]:
     offset, record = layout
     first, *rest = packed_strides(address.shape, dtype.itemsize)
     with address.open() as file:
@@ -47,7 +47,7 @@ class _Header:
         self._count_width = 8 if version == 5 else 4
         self._offset_width = 4 if version == 1 else 8
 
-    def read(self) -> tuple[dict[str, Layout], int]:
+    def read(self) -> tuple[dict[str, Placement], int]:
         """Each variable's layout, and where the last of them ends."""
         # A streamed file has -1 records, which asks nothing of its size.
         records = self._number(self._count_width, signed=True)

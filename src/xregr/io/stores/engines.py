@@ -8,7 +8,7 @@ import numpy as np
 import xarray as xr
 
 from xregr.io.stores import netcdf
-from xregr.io.stores.store import Box, Store, grown, in_whole
+from xregr.io.stores.store import Slices, Store, grown, in_whole
 from xregr.stats.core.statistic import Array
 
 #: Values asked for at once: enough to outweigh the cost of a call.
@@ -17,10 +17,10 @@ _PIECE_VALUES = 2**22
 
 @dataclass(frozen=True)
 class _Library:
-    read: Callable[[Box], Array]
+    read: Callable[[Slices], Array]
     pieces: Sequence[int]
 
-    def fetch(self, index: tuple[int, ...], box: Box) -> Array:
+    def fetch(self, index: tuple[int, ...], box: Slices) -> Array:
         return self.read(in_whole(index, self.pieces, box))
 
 
@@ -34,7 +34,7 @@ def through_netcdf(address: netcdf.Address) -> Iterator[Store]:
 
 @contextlib.contextmanager
 def through_xarray(variable: xr.Variable, chunks: Sequence[int]) -> Iterator[Store]:
-    def read(box: Box) -> Array:
+    def read(box: Slices) -> Array:
         # A view may be of values that the engine keeps.
         return np.require(variable[box].values, requirements=["WRITEABLE", "OWNDATA"])
 

@@ -20,7 +20,7 @@ from xregr.internals.of_xarray import NETCDF_LOCK
 from xregr.io.stores import engines
 from xregr.io.stores.netcdf import Address
 from xregr.io.stores.plain import Plain, packed_strides, read_box, read_bytes
-from xregr.io.stores.store import Box, Store
+from xregr.io.stores.store import Slices, Store
 from xregr.stats.core.statistic import Array
 
 #: HDF5's own loop is quicker over chunks of fewer bytes.
@@ -48,7 +48,7 @@ class _Chunked:
     def pieces(self) -> tuple[int, ...]:
         return self.layout.chunks
 
-    def fetch(self, index: tuple[int, ...], box: Box) -> Array:
+    def fetch(self, index: tuple[int, ...], box: Slices) -> Array:
         layout, dtype = self.layout, self.layout.dtype
         offset, count, skipped = layout.index[index].tolist()
         if not count:

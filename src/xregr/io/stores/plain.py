@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from xregr.io.stores.store import Box, grown, in_whole
+from xregr.io.stores.store import Slices, grown, in_whole
 from xregr.stats.core.statistic import Array
 
 #: Bytes read at once, which should stay in the processor's cache until they are decoded.
@@ -30,7 +30,7 @@ class Plain:
         # Other variables may lie between the records.
         return [min(first, max(_PIECE_BYTES // self.strides[0], 1)), *rest]
 
-    def fetch(self, index: tuple[int, ...], box: Box) -> Array:
+    def fetch(self, index: tuple[int, ...], box: Slices) -> Array:
         whole = in_whole(index, self.pieces, box)
         return read_box(self.file, self.offset, self.dtype, self.strides, whole)
 
@@ -43,7 +43,7 @@ def packed_strides(shape: Sequence[int], itemsize: int) -> tuple[int, ...]:
 
 
 def read_box(
-    file: RawIOBase, offset: int, dtype: np.dtype[Any], strides: tuple[int, ...], box: Box
+    file: RawIOBase, offset: int, dtype: np.dtype[Any], strides: tuple[int, ...], box: Slices
 ) -> Array:
     """Reads from the box's first value to its last."""
     first = sum(map(operator.mul, strides, (part.start for part in box)))

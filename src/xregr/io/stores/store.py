@@ -11,7 +11,7 @@ import numpy as np
 from xregr.inputs.alignment import as_slice
 from xregr.stats.core.statistic import Array
 
-Box = tuple[slice, ...]
+Slices = tuple[slice, ...]
 #: Positions along one axis.
 Rows = range | Array
 
@@ -21,7 +21,7 @@ class Store(Protocol):
     @property
     def pieces(self) -> Sequence[int]: ...
 
-    def fetch(self, index: tuple[int, ...], box: Box) -> Array:
+    def fetch(self, index: tuple[int, ...], box: Slices) -> Array:
         """A box within one piece, as it is stored. The caller may overwrite it."""
 
 
@@ -39,7 +39,7 @@ def read_into(
         out[_outer(places, out.shape)] = decode(values[_outer(taken, values.shape)])
 
 
-def in_whole(index: Sequence[int], pieces: Sequence[int], box: Box) -> Box:
+def in_whole(index: Sequence[int], pieces: Sequence[int], box: Slices) -> Slices:
     """A box within a piece, as a box within the whole variable."""
     return tuple(
         slice(i * size + part.start, i * size + part.stop)

@@ -9,8 +9,8 @@ import numpy as np
 import xarray as xr
 
 from xregr.io.tables.headings import month_columns, names_a_station, time_kind
-from xregr.io.tables.table import Cell, Table, find_table
-from xregr.io.tables.times import month_grid, time_axis, time_order, time_parts
+from xregr.io.tables.table import Cell, TextTable, find_table
+from xregr.io.tables.times import month_grid, row_times, time_order, time_parts
 from xregr.io.tables.values import read_values
 
 __all__ = ["open_index"]
@@ -79,13 +79,13 @@ def open_index(
 
 
 def _series(
-    table: Table, column: str | int | None
+    table: TextTable, column: str | int | None
 ) -> tuple[str, np.ndarray, list[Cell], list[Cell]]:
     """Return the heading, the times, the cells that gave them, and the cells with the values."""
     if month_columns(table.header) and column is None:
         return "", *month_grid(table)
     parts = time_parts(table)
-    time, stamps = time_axis(table, parts)
+    time, stamps = row_times(table, parts)
     time_order(time, stamps)  # No choice of a column would mend the times.
     position = _choose(table, column, list(parts.values()))
     if position in (months := month_columns(table.header)):
@@ -95,7 +95,7 @@ def _series(
     return table.header[position], time, stamps, table.column(position)
 
 
-def _choose(table: Table, column: str | int | None, times: list[int]) -> int:
+def _choose(table: TextTable, column: str | int | None, times: list[int]) -> int:
     header = table.header
     numeric = [i for i in range(len(header)) if i not in times and table.holds_numbers(i)]
     if not numeric:
@@ -117,7 +117,7 @@ def _choose(table: Table, column: str | int | None, times: list[int]) -> int:
     raise ValueError(f"{problem}. Pass column= with a position or a name: {listed}.{advice}")
 
 
-def _only_describes(table: Table, position: int, first_time: int) -> bool:
+def _only_describes(table: TextTable, position: int, first_time: int) -> bool:
     """Other forms of the time, the row numbers that pandas and R write, and a station's number."""
     heading, constant = table.header[position], len({c.text for c in table.column(position)}) == 1
     in_front = len(table.rows) > 1 and position < first_time
@@ -125,7 +125,7 @@ def _only_describes(table: Table, position: int, first_time: int) -> bool:
     return bool(time_kind(heading)) or (position == 0 and not heading) or station
 
 
-def _described(table: Table, position: int) -> str:
+def _described(table: TextTable, position: int) -> str:
     name = f" {table.header[position]!r}" if table.header[position] else ""
     first = next(cell.text for cell in table.column(position) if cell.text)
     return f"{position}{name} (first value {first})"

@@ -12,7 +12,7 @@ MONTHS = {
     for spelling in (name, name[:3], name[:4])
 }
 #: Three months' initials, and the middle one.
-SEASONS = {"djfmamjjasondj"[start : start + 3]: start + 1 for start in range(12)}
+SEASON_MIDDLES = {"djfmamjjasondj"[start : start + 3]: start + 1 for start in range(12)}
 #: Two months, as in "DJ" or "DECJAN", and the later one, under which NOAA files them.
 _PAIRS = {
     before[:letters] + name[:letters]: MONTHS[name]
@@ -70,7 +70,7 @@ def time_columns(header: list[str]) -> dict[str, int]:
 
 def month_columns(header: list[str]) -> list[int]:
     """The positions of January to December, or of the twelve seasons around them."""
-    for names in (MONTHS, SEASONS, _PAIRS):
+    for names in (MONTHS, SEASON_MIDDLES, _PAIRS):
         numbers = [names.get(heading.lower()) for heading in header]
         if set(range(1, 13)) <= set(numbers):
             return [numbers.index(month) for month in range(1, 13)]

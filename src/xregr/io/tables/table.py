@@ -48,7 +48,7 @@ class Row(NamedTuple):
 
 
 @dataclass
-class Table:
+class TextTable:
     header: list[str]
     rows: list[Row]
     missing_code: float | None
@@ -66,7 +66,7 @@ class Table:
         return _repeats(self.rows, positions)
 
 
-def find_table(text: str) -> Table:
+def find_table(text: str) -> TextTable:
     lines = text.replace("\N{MINUS SIGN}", "-").split("\n")
     separator = _separator(lines)
     rows, comments = _split([_LEADING_MARK.sub(r"\1", line) for line in lines], separator)
@@ -89,7 +89,7 @@ def find_table(text: str) -> Table:
         header = [""] * len(rows[0].texts) if key else _implied_header(rows)
         needed = len(_without_note(rows[0].texts)) if separator is None else 0
         needed = 13 if month_columns(header) else needed
-    return Table(header, _fitted(rows, header, needed), missing_code, key)
+    return TextTable(header, _fitted(rows, header, needed), missing_code, key)
 
 
 def _require_no_lost_row(rows: list[Row], first: Row, last: Row, key: int) -> None:

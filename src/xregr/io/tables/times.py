@@ -8,13 +8,13 @@ import pandas as pd
 
 from xregr.io.tables.headings import (
     MONTHS,
-    SEASONS,
+    SEASON_MIDDLES,
     clock_columns,
     month_columns,
     time_columns,
     word,
 )
-from xregr.io.tables.table import Cell, Table
+from xregr.io.tables.table import Cell, TextTable
 from xregr.io.tables.years import calendar_years, first_year, names_two_years
 
 _YEAR_LAST = re.compile(r"(\d\d?)[-/.](\d\d?)[-/.](\d{4})(.*)")
@@ -25,13 +25,13 @@ _DATE = re.compile(
     re.IGNORECASE,
 )
 _DAY_OF_YEAR = re.compile("doy|dayofyear|dayno|daynum(ber)?|[jy]day|julian(day)?")
-_MONTH_OF = MONTHS | SEASONS
+_MONTH_OF = MONTHS | SEASON_MIDDLES
 #: The unit and the greatest count. Some tables number a day's hours from 1.
 _CLOCK = {"hour": ("h", 24), "minute": ("m", 59)}
 _WRITE_ISO = "Write dates as YYYY-MM-DD."
 
 
-def time_parts(table: Table) -> dict[str, int]:
+def time_parts(table: TextTable) -> dict[str, int]:
     """The columns that together give each row's time, and what each holds."""
     parts = _date_parts(table)
     daily = not parts.keys().isdisjoint(("date", "day", "day of the year"))
@@ -40,7 +40,7 @@ def time_parts(table: Table) -> dict[str, int]:
     return parts | clock
 
 
-def _date_parts(table: Table) -> dict[str, int]:
+def _date_parts(table: TextTable) -> dict[str, int]:
     named = time_columns(table.header)
     if "year" not in named:
         return dict([next(iter(named.items()), ("time", table.key))])
@@ -59,7 +59,9 @@ def _date_parts(table: Table) -> dict[str, int]:
     # With one row a year, a day or a season is something observed, such as the last frost.
     several = table.repeats(parts["year"]) or len(table.rows) == 1
     for position, heading in enumerate(table.header):
-        if first[position].lower() in SEASONS and (several or word(heading).startswith("seas")):
+        if first[position].lower() in SEASON_MIDDLES and (
+            several or word(heading).startswith("seas")
+        ):
             return parts | {"month": position}
         if several and word(heading) in ("quarter", "qtr"):
             return parts | {"quarter": position}
@@ -68,7 +70,7 @@ def _date_parts(table: Table) -> dict[str, int]:
     return parts
 
 
-def time_axis(table: Table, parts: dict[str, int]) -> tuple[np.ndarray, list[Cell]]:
+def row_times(table: TextTable, parts: dict[str, int]) -> tuple[np.ndarray, list[Cell]]:
     """Return each row's time, and the text that it came from."""
     dated = {kind: position for kind, position in parts.items() if kind not in _CLOCK}
     time, stamps = _date_axis(table, dated)
@@ -86,7 +88,7 @@ def _count(cell: Cell, kind: str, allowed: range) -> int:
     return int(text)
 
 
-def _date_axis(table: Table, parts: dict[str, int]) -> tuple[np.ndarray, list[Cell]]:
+def _date_axis(table: TextTable, parts: dict[str, int]) -> tuple[np.ndarray, list[Cell]]:
     columns = [table.column(position) for position in parts.values()]
     stamps = columns[0]
     if "year" in parts and word(table.header[parts["year"]]) == "yy" and len(stamps[0].text) < 3:
@@ -95,7 +97,7 @@ def _date_axis(table: Table, parts: dict[str, int]) -> tuple[np.ndarray, list[Ce
         if "quarter" in parts:
             middles = [3 * _count(cell, "quarter", range(1, 5)) - 2 for cell in columns[1]]
             columns[1] = [
-                Cell(c.line, list(SEASONS)[m]) for c, m in zip(stamps, middles, strict=True)
+                Cell(c.line, list(SEASON_MIDDLES)[m]) for c, m in zip(stamps, middles, strict=True)
             ]
         if "day of the year" not in parts:
             months = [_month_number(cell) for cell in columns[1]]
@@ -115,7 +117,7 @@ def _date_axis(table: Table, parts: dict[str, int]) -> tuple[np.ndarray, list[Ce
     return _dates(stamps), stamps
 
 
-def month_grid(table: Table) -> tuple[np.ndarray, list[Cell], list[Cell]]:
+def month_grid(table: TextTable) -> tuple[np.ndarray, list[Cell], list[Cell]]:
     """Unroll a year-by-month table into times, their text, and the cells with the values."""
     positions = month_columns(table.header)
     order = sorted(range(1, 13), key=lambda month: positions[month - 1])
@@ -138,7 +140,7 @@ def _month_number(cell: Cell) -> int:
 
 
 def _are_quarters(cells: list[Cell]) -> bool:
-    middles = {SEASONS.get(cell.text.lower(), 0) for cell in cells}
+    middles = {SEASON_MIDDLES.get(cell.text.lower(), 0) for cell in cells}
     return 0 not in middles and len(middles) > 1 and len({month % 3 for month in middles}) == 1
 
 

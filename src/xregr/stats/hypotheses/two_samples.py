@@ -16,7 +16,7 @@ from xregr.stats.hypotheses.grouping import Grouping, classically, serially
 
 #: The dimension along which a sample's sums lie: first those of the whole sample, then its
 #: blocks' shift and the number of the first, each block's count and error, and each series'.
-PACKED = "packed sums"
+PACKED_SUMS = "packed sums"
 _WHOLE = 9
 _BLOCKS = slice(_WHOLE + 2, _WHOLE + 2 + 2 * MOST_BLOCKS)
 
@@ -42,7 +42,7 @@ class Packing:
         return Reduction(
             sweeps,
             dict,
-            {"sums": Output({PACKED: size})},
+            {"sums": Output({PACKED_SUMS: size})},
             tile_cells=1024,
             reads=("month",) * self.seasonal,
         )

@@ -34,14 +34,6 @@ def how_to_resample(y: TimeAxis, x: TimeAxis) -> str:
     return f"Resample the finer one first, as in {calls}"
 
 
-def day_of_month(axis: TimeAxis) -> float:
-    """Where in its month the usual stamp lies."""
-    if axis.dates:
-        return float(np.median(axis.dates.day_of_month))
-    months_in_unit = 12 if 2 * np.ptp(axis.labels) < np.ptp(axis.ticks) else 1
-    return 30 * float(np.median((axis.labels * months_in_unit + 0.1) % 1) - 0.1)
-
-
 def _to_months(finer: TimeAxis, coarser: TimeAxis) -> str:
     length = int(coarser.stride) * (12 if coarser.period == "year" else 1)
     first = _first_month(coarser, length)
@@ -52,7 +44,7 @@ def _to_months(finer: TimeAxis, coarser: TimeAxis) -> str:
         return _call(coarser, f"QS-{month}")
     if length == 12:
         # A record stamped at its years' ends pairs without doubt only with one stamped alike.
-        at_ends = coarser.dates and not coarser.span and day_of_month(coarser) > 26
+        at_ends = coarser.dates and not coarser.span and coarser.usual_day > 26
         call = _call(coarser, f"YE-{_MONTHS[first % 12 - 1]}" if at_ends else f"YS-{month}")
         if month == "JUL" and not (coarser.span or at_ends):
             call += f" if 1 July starts the other's years, or {_call(coarser, 'YS')} if it is "
@@ -70,7 +62,7 @@ def _first_month(axis: TimeAxis, length: int) -> int:
     month = int(np.sort(axis.months)[len(axis) // 2])
     if axis.period == "year" and axis.dates is None:
         return month
-    day = day_of_month(axis)
+    day = axis.usual_day
     if axis.span or 3 <= day <= 26:
         if axis.period == "year" and not (axis.span and axis.span > 350):
             return month - month % 12
