@@ -1,7 +1,7 @@
 """Weights: checked, or made from the areas of grid cells."""
 
-import os
 import re
+from collections.abc import Hashable
 
 import numpy as np
 import xarray as xr
@@ -9,6 +9,7 @@ import xarray as xr
 from xregr.inputs.dims import horizontal, read_now
 from xregr.stats.core.statistic import Array
 from xregr.time.bounds import bounds_name
+from xregr.time.sources import look_up
 
 #: The coordinate that carries a Dataset's cell areas to a problem, and is left out of results.
 AREAS = "_xregr_areas"
@@ -88,16 +89,20 @@ def _grid(data: xr.DataArray) -> list[xr.DataArray | None]:
 
 def _bounds_in_file(centres: xr.DataArray) -> xr.Variable | None:
     """The bounds that an axis names, from the file that it was read from, if that still has it."""
-    name, path = bounds_name(centres), centres.encoding.get("source", "")
-    if not (name and centres.dims == (centres.name,) and os.path.isfile(path)):
+    name, dim = bounds_name(centres), centres.name
+    if not name or centres.dims != (dim,):
         return None
-    with xr.open_dataset(path, decode_times=False, decode_timedelta=False) as file:
-        if name not in file.variables or centres.name not in file.indexes:
-            return None
-        rows = file.indexes[centres.name].get_indexer_for(centres.values)
-        if len(rows) != centres.size or (rows < 0).any():
-            return None
-        return file.variables[name].isel({centres.name: rows}, missing_dims="ignore").load()
+    bounds = look_up(centres.variable, _read_bounds, name)
+    if bounds is None or dim not in bounds.indexes:
+        return None
+    rows = bounds.indexes[dim].get_indexer_for(centres.values)
+    return None if len(rows) != centres.size or (rows < 0).any() else bounds.variable[{dim: rows}]
+
+
+def _read_bounds(file: xr.Dataset, name: Hashable) -> xr.DataArray | None:
+    if name not in file.variables:
+        return None
+    return xr.decode_cf(file[[name]], decode_times=False, decode_timedelta=False)[name].load()
 
 
 def _areas(
