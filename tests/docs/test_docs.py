@@ -12,6 +12,7 @@ import xarray as xr
 
 import xregr
 from docs import reference
+from xregr.plots import Plots
 from xregr.verbs import table
 
 ROOT = Path(__file__).parents[2]
@@ -21,6 +22,9 @@ PAGES = {
     if (blocks := re.findall(r"(?ms)^```python\n(.*?)^```", page.read_text(encoding="utf-8")))
 }
 VERBS = [name for name in xregr.__all__ if inspect.isfunction(getattr(xregr, name))]
+DOCSTRINGS = {name: getattr(xregr, name).__doc__ for name in (*table.VERBS, *VERBS)} | {
+    f"plot.{name}": plot.__doc__ for name, plot in vars(Plots).items() if name[0] != "_"
+}
 
 
 @pytest.fixture
@@ -63,9 +67,9 @@ def test_the_accessor_shows_each_function(name):
     assert all(re.search(rf"(?m)^\s*{parameter} :", function.__doc__) for parameter in parameters)
 
 
-@pytest.mark.parametrize("name", table.VERBS)
-def test_each_verb_has_an_example_that_runs(name, scratch):
-    text = getattr(xregr, name).__doc__
+@pytest.mark.parametrize("name", DOCSTRINGS)
+def test_each_verb_reader_and_plot_has_an_example_that_runs(name, scratch):
+    text = DOCSTRINGS[name]
     example = doctest.DocTestParser().get_doctest(text, {"xr": xr, "xregr": xregr}, name, None, 0)
     outcome = doctest.DocTestRunner().run(example)
     assert outcome.attempted

@@ -53,6 +53,12 @@ def diagnostics(
     -------
     Drawing
         With the artists ``points smoother outliers``.
+
+    Examples
+    --------
+    >>> weather = xr.load_dataset("sample_data/seattle_weather.nc")
+    >>> weather.temp_max.regr.plot.diagnostics(weather.temp_min)
+    <Drawing of points, outliers, smoother on 4 axes>
     """
     allowed = ("degree", "intercept", "weights", "seasonal", "lag", "match")
     check_options("diagnostics", options, allowed)

@@ -57,6 +57,13 @@ def contributions(
     -------
     Drawing
         With the artists ``line series contributions residuals``.
+
+    Examples
+    --------
+    >>> weather = xr.load_dataset("sample_data/seattle_weather.nc")
+    >>> x = weather[["wind", "temp_min"]]
+    >>> weather.temp_max.regr.fit(x).regr.plot.contributions(x, observed=weather.temp_max)
+    <Drawing of series, line, contributions, residuals on 4 axes>
     """
     fit = one_fit(result, variable, "contributions", within=("predictor", "degree", "segment"))
     parts = prediction.contributions(fit, x).compute()

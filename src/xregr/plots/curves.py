@@ -53,6 +53,12 @@ def lags(
     -------
     Drawing
         With the artists ``line band significant peak``.
+
+    Examples
+    --------
+    >>> weather = xr.load_dataset("sample_data/seattle_weather.nc")
+    >>> weather.wind.regr.corr_test(weather.precipitation, lag=range(-5, 6)).regr.plot.lags()
+    <Drawing of band, line, significant, peak on 1 axes>
     """
     if "lag" not in result.dims:
         raise ValueError(

@@ -62,6 +62,12 @@ def distribution(
     -------
     Drawing
         With the artists ``histogram density`` or ``mass``, and ``cumulative estimate interval``.
+
+    Examples
+    --------
+    >>> weather = xr.load_dataset("sample_data/seattle_weather.nc")
+    >>> weather.wind.regr.plot.distribution()
+    <Drawing of histogram, density, cumulative on 2 axes>
     """
     picked = _picked(data, statistic, variable).compute()
     values = picked["values"].values.astype(float).ravel()

@@ -55,6 +55,13 @@ def return_levels(
     -------
     Drawing
         With the artists ``line band points``.
+
+    Examples
+    --------
+    >>> park = xr.load_dataset("sample_data/central_park_daily.nc")
+    >>> hottest = park.temp_max.regr.aggregate("year", how="max")
+    >>> hottest.regr.gev().regr.plot.return_levels([1900, 2020], observed=hottest)
+    <Drawing of line, band, points on 1 axes>
     """
     require_number("longest", longest)
     if longest < 2:

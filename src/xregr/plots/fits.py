@@ -87,6 +87,12 @@ def scatter(
     -------
     Drawing
         With the artists ``points line band extension replicates outliers residuals``.
+
+    Examples
+    --------
+    >>> weather = xr.load_dataset("sample_data/seattle_weather.nc")
+    >>> weather.regr.plot.scatter("temp_min", variable="temp_max", outliers=False)
+    <Drawing of points, line, band, residuals on 2 axes>
     """
     check_options("scatter", options, _OPTIONS)
     require_choice("interval", interval, ("confidence", "prediction", None))

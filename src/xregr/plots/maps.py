@@ -88,6 +88,12 @@ def map(
     -------
     Drawing
         With the artists ``field coastlines stipples hatching colorbar``.
+
+    Examples
+    --------
+    >>> tas = xr.load_dataset("sample_data/a1b_air_temperature.nc").tas
+    >>> tas.regr.trend(per="decade").regr.plot.map()
+    <Drawing of field, coastlines, stipples, colorbar on 1 axes>
     """
     colours = Colours(vmin, vmax, levels, cmap)
     style = Style(colours, hatch is True, hatch_label, coastlines, projection, columns)

@@ -70,6 +70,12 @@ def trend(
     -------
     Drawing
         With the artists ``series line band extension replicates``.
+
+    Examples
+    --------
+    >>> tas = xr.load_dataset("sample_data/a1b_air_temperature.nc").tas[:, 18, 24]
+    >>> tas.regr.plot.trend(per="decade", degree=2)
+    <Drawing of series, line, band on 1 axes>
     """
     allowed = [name for name in VERBS["trend"].defaults if name not in ("y", "dim", "by", "window")]
     check_options("trend", options, allowed)

@@ -47,6 +47,12 @@ def triangle(
     -------
     Drawing
         With the artists ``field stipples hatching colorbar``.
+
+    Examples
+    --------
+    >>> tas = xr.load_dataset("sample_data/a1b_air_temperature.nc").tas[:, 18, 24]
+    >>> tas.regr.trend(window=range(20, 100, 10)).regr.plot.triangle()
+    <Drawing of field, stipples, colorbar on 1 axes>
     """
     style = Style(Colours(vmin, vmax, levels, cmap), hatch)
     if "window" not in result.dims or (dim := time_dim(result)) is None:

@@ -65,7 +65,8 @@ def open_archive(
 
     Examples
     --------
-    >>> open_archive("sample_data/a1b_air_temperature.nc", period=(2000, 2099)).sizes["time"]
+    >>> future = xregr.open_archive("sample_data/a1b_air_temperature.nc", period=(2000, 2099))
+    >>> future.sizes["time"]
     100
     """
     # These import dask, which `import xregr` should not wait for.

@@ -61,7 +61,7 @@ def open_index(
 
     Examples
     --------
-    >>> open_index("sample_data/soi_darwin.txt").sizes["time"]
+    >>> xregr.open_index("sample_data/soi_darwin.txt").sizes["time"]
     1776
     """
     path = Path(path).expanduser()
