@@ -147,6 +147,16 @@ def test_results_that_were_joined_and_then_averaged_are_refused(name, keep_attrs
             own.regr.significant().compute()
 
 
+@pytest.mark.parametrize("method", ["pearson", "spearman", "kendall"])
+@pytest.mark.parametrize("title", ["rain", "Kendall's correlation of rain"])
+def test_titles_do_not_decide_what_a_result_is(method, title):
+    y, x = RUNS.assign_attrs(long_name=title), RUNS.isel(member=0, drop=True) ** 2
+    assert ("pvalue_root" in y.regr.corr_test(x, method=method)) == (method != "pearson")
+    retitled = y.regr.corr(x, method=method, lag=range(2)).assign_attrs(long_name="r")
+    assert "rvalue" in retitled.regr.best_lag()
+    assert "rvalue" not in y.regr.cov(x, lag=range(2)).regr.best_lag()
+
+
 def test_a_map_of_averaged_results_has_no_stipples():
     pyplot = pytest.importorskip("matplotlib.pyplot")
     result = RUNS.regr.trend()

@@ -3,13 +3,12 @@
 The mean of p-values is no p-value, but xarray keeps their name and attributes.
 """
 
-import re
-
 import numpy as np
 import xarray as xr
 
 from xregr.design.apply import elementwise
 from xregr.results.schema import ROLE
+from xregr.results.stored import coefficient_of
 from xregr.stats.core.inference import both_tails
 from xregr.stats.core.statistic import Array
 
@@ -76,7 +75,7 @@ def _still_counts(result: xr.Dataset) -> bool:
 def _is_students(result: xr.Dataset) -> bool:
     attrs = result["pvalue"].attrs
     other = {"method", "n_resamples"} & set(attrs) or "best_lag" in result
-    ranks = re.search("Spearman|Kendall", str(attrs.get("long_name")))
+    ranks = "rvalue" in result and coefficient_of(result["rvalue"]) in ("spearman", "kendall")
     plain = {"statistic", "dof"} <= set(result) and not {"stderr", "rvalue"}.isdisjoint(result)
     line = set(result) == _OF_LINREGRESS and str(attrs.get("errors", "iid")).startswith("iid")
     return (plain or line) and not (other or ranks)

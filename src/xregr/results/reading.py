@@ -9,7 +9,7 @@ from xregr.design.selections import GROUPING
 from xregr.inputs.containers import as_named, at_node, map_paths
 from xregr.inputs.datasets import helpers
 from xregr.inputs.options import Data
-from xregr.results.stored import current, role_of
+from xregr.results.stored import coefficient_of, current, role_of
 from xregr.time.bounds import MIDPOINT, with_bounds
 from xregr.time.dims import is_time
 
@@ -56,7 +56,7 @@ def each_estimate(verb: Callable[[xr.Dataset], xr.Dataset], result: Data) -> Any
     if isinstance(result, xr.DataTree):
         return map_paths(lambda node, _: each_estimate(verb, node), result, scalars=True)
     if isinstance(result, xr.DataArray):
-        name = "rvalue" if "correlation of" in str(result.attrs.get("long_name")) else "estimate"
+        name = "rvalue" if coefficient_of(result) else "estimate"
         return on_the_grid_of(result, verb(result.to_dataset(name=name)))
     if isinstance(result, xr.Dataset) and result.data_vars.keys().isdisjoint(_ESTIMATES):
         own = {name: result[name] for name in result.data_vars if name not in helpers(result)}

@@ -74,6 +74,15 @@ def role_of(values: xr.DataArray) -> str | None:
     return "estimate" if _ESTIMATE_TITLE.match(title) or name == "difference" else None
 
 
+def coefficient_of(values: xr.DataArray) -> str | None:
+    """Which correlation it is, if it is one. Version 0.1 said so only in its title."""
+    if ROLE in values.attrs:
+        named = values.attrs.get("statistic", values.name) == "rvalue"
+        return values.attrs.get("coefficient", "pearson" if named else None)
+    title = re.search("(?:(Spearman|Kendall) )?correlation of", str(values.attrs.get("long_name")))
+    return (title[1] or "pearson").lower() if title else None
+
+
 def current(fit: xr.Dataset) -> xr.Dataset:
     """One response's result, as this version would have labelled it."""
     attrs = fit.variables["slope"].attrs if "slope" in fit else {}

@@ -20,6 +20,7 @@ from xregr.inputs.options import (
     Window,
 )
 from xregr.results.labelling import Job
+from xregr.stats.core.statistic import Reduction
 from xregr.stats.models import correlation
 from xregr.stats.models.rank_correlation import RankCorrelation
 from xregr.verbs.analysis import analyse
@@ -119,11 +120,9 @@ def corr(
     """
 
     def job(plan: Plan) -> Job:
-        ranks = method != "pearson" and _of_ranks(plan, method)
-        return Job(
-            ranks.coefficient() if ranks else correlation.pearson(plan.model),
-            _subject(plan, method),
-        )
+        if method == "pearson":
+            return _job(correlation.pearson(plan.model), plan, method)
+        return _job(_of_ranks(plan, method).coefficient(), plan, method)
 
     return analyse(job, locals(), intercept=centered, lags_together=method == "pearson")
 
@@ -223,7 +222,7 @@ def corr_test(
             statistic = correlation.pearson_test(plan.model, plan.errors, plan.test)
         else:
             statistic = _of_ranks(plan, method).tested(plan.errors, plan.test)
-        return Job(statistic, _subject(plan, method))
+        return _job(statistic, plan, method)
 
     return analyse(job, locals(), intercept=centered)
 
@@ -232,13 +231,14 @@ def _of_ranks(plan: Plan, method: str) -> RankCorrelation:
     return RankCorrelation(method, plan.model, len(plan.problem.given))
 
 
-def _subject(plan: Plan, method: str) -> str:
+def _job(statistic: Reduction, plan: Plan, method: str) -> Job:
     words = {
         "detrended ": plan.problem.options.detrend,
         "partial ": plan.problem.given,
         f"{method.title()} ": method != "pearson",
     }
-    return "".join(word for word, holds in words.items() if holds) + "correlation of {y} with {x}"
+    kind = "".join(word for word, holds in words.items() if holds)
+    return Job(statistic, kind + "correlation of {y} with {x}", record={"coefficient": method})
 
 
 class Methods:
