@@ -199,3 +199,15 @@ def test_maxima_move_with_a_changing_distribution(maxima):
 def test_refusals(y, index, draw, message):
     with pytest.raises((TypeError, ValueError), match=message):
         draw(y, index)
+
+
+def test_a_dataset_is_weighted_by_its_own_cell_areas_as_in_the_verb():
+    rising = np.arange(20.0)[:, None] * [1, 5] + np.sin(np.arange(40)).reshape(20, 2)
+    data = xr.Dataset(
+        {"y": (("year", "lat"), rising, {"cell_measures": "area: a"}), "a": ("lat", [9.0, 1.0])},
+        {"year": np.arange(2000, 2020), "lat": [-10.0, 10.0]},
+    )
+    asked = {"dim": ["year", "lat"], "weights": "area"}
+    (line,) = data.regr.plot.trend(**asked).artists["line"]
+    slope = np.polyfit(*line.get_data(), 1)[0]
+    assert slope == pytest.approx(data.regr.trend(**asked).y_slope.item())

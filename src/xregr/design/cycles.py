@@ -47,10 +47,8 @@ def cycle_terms(problem: Problem) -> CycleTerms:
     if time.period == "month" and count is None:
         return CycleTerms(12, (frame.ticks % 12).astype(np.int8))
 
-    count, a_year = (
-        harmonics.HARMONICS if count is None else count,
-        time.per_year / step_length(time),
-    )
+    count = harmonics.HARMONICS if count is None else count
+    a_year = time.per_year / _step_length(time)
     if problem.options.harmonics and 2 * count >= a_year:
         raise ValueError(
             f"harmonics={count} needs more than {2 * count} steps a year, and the record is "
@@ -67,7 +65,7 @@ def cycle_terms(problem: Problem) -> CycleTerms:
     return CycleTerms(groups, codes, list(columns), waves, tuple(map(tuple, phases.T.tolist())))
 
 
-def step_length(time: TimeAxis) -> float:
+def _step_length(time: TimeAxis) -> float:
     """In ticks, for an irregular axis too."""
     return (
         time.stride
@@ -77,9 +75,9 @@ def step_length(time: TimeAxis) -> float:
 
 
 def _times_of_day(time: TimeAxis) -> tuple[int, Array | None]:
-    if time.period != "instant" or step_length(time) > 0.7 * DAY:
+    if time.period != "instant" or _step_length(time) > 0.7 * DAY:
         return 0, None
-    count = min(round(DAY / step_length(time)), _MOST_TIMES_OF_DAY)
+    count = min(round(DAY / _step_length(time)), _MOST_TIMES_OF_DAY)
     if DAY % time.stride or not time.regular:
         count = max(count, 24)
     return count, ((time.ticks - time.ticks // DAY * DAY) * count // DAY).astype(np.int8)

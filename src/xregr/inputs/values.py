@@ -112,7 +112,8 @@ def _left_to_do(values: xr.Variable) -> Storage:
         return Storage.of(written, attrs, dtype).after_unpacking()
     rule = Storage.of(written, applied | attrs, np.promote_types(dtype, np.float32))
     # xarray compares in the attribute's own type, and so misses the fills that differ in that.
-    gone = {fill for name in FILLS if name not in attrs for fill in _listed(applied.get(name))}
+    masked_by = [applied[name] for name in FILLS if name in applied and name not in attrs]
+    gone = {fill for attribute in masked_by for fill in np.ravel(attribute).tolist()}
     # Each of the files that xarray has joined may have had a packing, and so a range, of its own.
     valid = None if rule.valid and rule.fitted and _joined(values) else rule.valid
     fills = tuple(fill for fill in rule.fills if fill not in gone)
@@ -126,10 +127,6 @@ def _joined(values: xr.Variable) -> bool:
 
 def _went_through(values: xr.Variable, steps: tuple[str, ...]) -> bool:
     return bool(values.chunks) and any(str(n).startswith(steps) for n in values.data.dask.layers)
-
-
-def _listed(attribute: Any) -> list[Any]:
-    return np.ravel(attribute).tolist()
 
 
 def _range_applies(values: xr.Variable, rule: Storage) -> bool:
