@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Literal
 
 import numpy as np
 from scipy import special
@@ -48,19 +49,18 @@ class Changepoint:
         return replace(self.model, predictors=(), given=given)
 
     def _compute(self, tile: Tile) -> dict[str, Array]:
-        from xregr.stats.kernels import splits
-
         times = np.array(tile.column(self.model.predictors[0]))
         unbroken = swept([solving_sweep(self._unbroken)], tile)
-        if self.method == "pettitt" and len(unbroken.model.variables) + self.model.groups == 1:
+        level_alone = _level_alone(unbroken.model)
+        if self.method == "pettitt" and level_alone:
             residuals = series_of(tile, "y")  # The same order, and narrow values sort faster.
         else:
-            residuals = unbroken.residuals(tile, np.empty(tile.shape[::-1]).T).T
-        kind = splits.BEND if self.bend else splits.STEP
+            layout: Literal["C", "F"] = "C" if level_alone else "F"  # As its search reads them.
+            residuals = unbroken.residuals(tile, np.empty(tile.shape, order=layout)).T
         if self.method == "pettitt":
             ranker = Ranker([residuals])
-            residuals, kind = ranker.centred(ranker.rank(residuals)), splits.UNSCALED
-        rows, gains, chances = _search(kind, tile, unbroken, residuals, times)
+            residuals = ranker.centred(ranker.rank(residuals))
+        rows, gains, chances = self._search(tile, unbroken, residuals, times)
 
         model = replace(self._unbroken, predictors=("break",))
         knots = times[rows]
@@ -78,6 +78,26 @@ class Changepoint:
         results |= _bent(solution, knots, early) if self.bend else _stepped(solution, knots, times)
         results = {name: np.where(found, values, np.nan) for name, values in results.items()}
         return results | {"when": self.labels[np.where(found, rows, -1)], "n": unbroken.n}
+
+    def _search(
+        self, tile: Tile, fit: Solution, residuals: Array, times: Array
+    ) -> tuple[Array, Array, Array]:
+        from xregr.stats.kernels.splits import best_splits, best_steps
+
+        (samples, cells), order = tile.shape, np.argsort(times)
+        weights = series_of(tile, "weights") if "weights" in tile.arrays else np.ones((1, samples))
+        rows, gains, chances = np.ones((3, cells))
+        if self.method == "pettitt" or _level_alone(fit.model):
+            pivots = np.zeros((0, 1)) if self.method == "pettitt" else 1 / fit.weight[:, None]
+            weights = np.broadcast_to(weights, residuals.shape)
+            best_steps(residuals, weights, order, pivots, rows, gains)
+        else:
+            best_splits(
+                self.bend, residuals, weights, times, order.astype(np.uint64),
+                groups_of(tile).astype(np.uint64), *_orthogonal_terms(tile, fit),
+                rows, gains, chances,
+            )  # fmt: skip
+        return rows.astype(np.intp), gains, chances
 
     def _term(self, times: Array, knots: Array, early: Array) -> Array:
         """(sample, cell): what the break adds to the model."""
@@ -147,11 +167,12 @@ def _sides(before: Array, change: Array, x: Array, y: Array) -> dict[str, Array]
     return {"change": change, "before": before, "after": after, "x_break": x, "y_break": y}
 
 
-def _search(
-    kind: int, tile: Tile, fit: Solution, residuals: Array, times: Array
-) -> tuple[Array, Array, Array]:
-    from xregr.stats.kernels.splits import best_splits
+def _level_alone(model: Model) -> bool:
+    return not (model.has_cycle or model.regressors)
 
+
+def _orthogonal_terms(tile: Tile, fit: Solution) -> tuple[Array, Array, int]:
+    """The columns and pivots that `best_splits` takes, and how many are grouped."""
     (samples, cells), cycle, waves = tile.shape, fit.cycle, fit.model.harmonics
     columns = np.empty((cells, len(waves) + len(fit.pivots), samples))
     for k in range(len(waves)):
@@ -160,14 +181,7 @@ def _search(
         fit.remainder(tile, k, after=k, out=columns[:, len(waves) + k].T)
     by_group = np.broadcast_to(fit.pivots[:, None], (len(fit.pivots), *cycle.weights.shape))
     pivots = np.concatenate([1 / cycle.weights[None], cycle.pivots, by_group])
-    weights = series_of(tile, "weights") if "weights" in tile.arrays else np.ones((1, samples))
-    rows, (gains, chances) = np.empty(cells, np.int64), np.empty((2, cells))
-    best_splits(
-        kind, residuals, weights, times, np.argsort(times).astype(np.uint64),
-        groups_of(tile).astype(np.uint64), columns, np.moveaxis(pivots, -1, 0).copy(),
-        1 + len(waves), rows, gains, chances,
-    )  # fmt: skip
-    return rows, gains, chances
+    return columns, np.moveaxis(pivots, -1, 0).copy(), 1 + len(waves)
 
 
 def _step_searched(chances: Array, t: Array, dof: Array, n: Array) -> Array:

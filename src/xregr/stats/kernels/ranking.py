@@ -36,19 +36,22 @@ def average_ranks(
         # Missing samples go to a spare place, since a branch on them would be unpredictable.
         for i in range(samples):
             sample = np.uint64(order[row, i])
-            group, counts = groups[sample], valid[cell, sample]
+            group, counts = np.uint64(groups[sample]), valid[cell, sample]
             lined_up[np.uint64(ends[group] if counts else samples)] = sample
             ends[group] += counts
 
         for group in range(len(ends) - 1):
-            start, end = bounds[cell, group], bounds[cell, group + 1]
-            while start < end:
-                stop, reach = start + 1, values[row, lined_up[start]] + tolerance[cell]
-                while stop < end and values[row, lined_up[stop]] <= reach:
-                    stop += 1
-                ranks[cell, lined_up[start]] = (start + stop - 1) / 2
-                for tied in range(1, stop - start):
-                    ranks[cell, lined_up[start + tied]] = (start + stop - 1) / 2
-                    ties[0, cell, group] += tied
-                    ties[1, cell, group] += tied * (tied - 1) / 2
-                start = stop
+            start, reach = bounds[cell, group], -np.inf
+            for place in range(start, bounds[cell, group + 1]):
+                sample = lined_up[np.uint64(place)]
+                if not values[row, sample] <= reach:
+                    start, reach = place, values[row, sample] + tolerance[cell]
+                    ranks[cell, sample] = place
+                    continue
+                tied = place - start
+                ties[0, cell, group] += tied
+                ties[1, cell, group] += tied * (tied - 1) / 2
+                last = place + 1 == bounds[cell, group + 1]
+                if last or values[row, lined_up[place + 1]] > reach:
+                    for other in range(start, place + 1):
+                        ranks[cell, lined_up[other]] = (start + place) / 2
