@@ -87,6 +87,17 @@ def test_time_names_a_records_years_and_is_never_lagged():
     assert_allclose(at[1] - at[0], 10 * fit.slope[0])
 
 
+@pytest.mark.parametrize(
+    ("freq", "years"), [("YS", 2000 + np.arange(60)), ("MS", 2000 + np.arange(0.5, 60) / 12)]
+)
+def test_a_fit_on_plain_years_takes_predictors_with_dates(freq, years):
+    y = Y[:60, 0, 0].fillna(10).assign_coords(time=years)
+    x = ENSO[:60].assign_coords(time=xr.date_range("2000", periods=60, freq=freq))
+    fit = y.regr.fit(["time", x])
+    assert_allclose(fit.regr.predict(x), y - y.regr.residuals(["time", x]))
+    assert_allclose(fit.regr.contributions(x)[0], fit.slope[0].item() * (years - years.mean()))
+
+
 def test_dates_may_be_listed_beside_other_predictors():
     fit = Y.regr.fit(["time", ENSO])
     at = fit.regr.predict({"time": ["2000-01", "2010-01"], "enso": [0, 0]})

@@ -11,7 +11,7 @@ from xregr.inputs import alignment
 from xregr.inputs.containers import stacked
 from xregr.inputs.problem import Input
 from xregr.inputs.units import require_same_units, units_of
-from xregr.results.new_times import since_origin
+from xregr.results.new_times import as_plain_years, since_origin
 from xregr.results.stored import StoredModel
 from xregr.time.axis import time_axis
 from xregr.time.bounds import MIDPOINT, with_bounds
@@ -110,7 +110,7 @@ def _times(
         raise ValueError(f"x lacks {name!r}. Add it, or pass predictors that have dates.")
     times = x[name] if name in x else dated[0]
     if "origin" not in fit.coords:
-        return _labelled(times, listed)
+        return _labelled(as_plain_years(times), listed)
     years = since_origin(fit["origin"], listed, times, 0)
     return years.drop_vars(listed, errors="ignore")
 

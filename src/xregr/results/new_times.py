@@ -71,6 +71,22 @@ def as_years(origin: xr.DataArray, elapsed: xr.DataArray) -> xr.DataArray:
     return label[0] + elapsed * origin.attrs["unit_length"]
 
 
+def as_plain_years(times: Any) -> Any:
+    """A record's dates as whole or decimal years, for a fit whose years were plain numbers."""
+    if not isinstance(times, xr.DataArray) or times.dims != (times.name,):
+        return times
+    if (axis := time_axis(times, times.name)).dates is None:
+        return times
+    return xr.DataArray(years_of(axis), times.coords)
+
+
+def years_of(axis: TimeAxis) -> Array:
+    """Each step's year, and on shorter steps the fraction of it at the step's middle."""
+    if axis.dates is None:
+        return axis.labels.astype(np.float64)
+    return axis.months // 12 * 1.0 if not axis.sub_annual else decimal_years(axis, axis.period)
+
+
 def _own_branch_time(run: Any) -> Array:
     for name in ("branch_time_in_parent", "branch_time"):
         if name in getattr(run, "attrs", {}):

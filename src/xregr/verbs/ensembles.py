@@ -12,13 +12,12 @@ from xregr.inputs.datasets import helpers
 from xregr.inputs.options import Data, Table
 from xregr.results.averaging import credible_pvalue
 from xregr.results.labelling import described
-from xregr.results.new_times import decimal_years
+from xregr.results.new_times import years_of
 from xregr.results.reading import each_estimate, each_result, estimate_of, require
 from xregr.results.stored import StoredModel
 from xregr.results.wording import how_it_was_made
-from xregr.stats.core.statistic import Array
 from xregr.stats.models.emergence import first_lasting
-from xregr.time.axis import TimeAxis, time_axis
+from xregr.time.axis import time_axis
 from xregr.time.dims import time_dim
 from xregr.verbs.prediction import fitted_line
 from xregr.verbs.table import Method, verb
@@ -135,7 +134,7 @@ def emergence(result: Data, x: Any, reference: slice | tuple[Any, Any], snr: flo
             line, axis = line.isel({dim: axis.order}), axis.take(axis.order)
         line = line.chunk(dict.fromkeys(line.dims, "auto") | {dim: -1}) if line.chunks else line
         years = xr.apply_ufunc(
-            partial(first_lasting, _years(axis), in_period(axis, reference)),
+            partial(first_lasting, years_of(axis), in_period(axis, reference)),
             line, snr * fit.residual_std.drop_vars("origin", errors="ignore"),
             input_core_dims=[[dim], []], dask="parallelized", output_dtypes=[np.float64],
         )  # fmt: skip
@@ -168,13 +167,6 @@ def _nodes_joined(tree: xr.DataTree) -> xr.Dataset:
 def _per(values: xr.Variable, count: xr.Variable, dims: list[Hashable]) -> xr.Variable:
     """The sum over the members for each one counted, without a warning where none is."""
     return values.sum(dims) / count.where(count > 0)
-
-
-def _years(axis: TimeAxis) -> Array:
-    """Each step's year, and on shorter steps the fraction of it at the step's middle."""
-    if axis.dates is None:
-        return axis.labels.astype(np.float64)
-    return axis.months // 12 * 1.0 if not axis.sub_annual else decimal_years(axis, axis.period)
 
 
 class Methods:
