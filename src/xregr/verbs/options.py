@@ -69,7 +69,7 @@ lag : int, sequence of int, or dict
     Time steps by which x leads y. A sequence adds a ``lag`` dimension, and a dict gives each
     predictor that it names its own.
 by : "month", "season", str, DataArray or grouper, optional
-    Give a result for each group. "season" uses the means of complete seasons.
+    Give a result for each group. "season" first averages each, as `aggregate` does.
 window : int or sequence of int, optional
     Give a result for the centred window of this many steps around each sample. A sequence adds a
     ``window`` dimension.
