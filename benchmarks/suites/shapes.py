@@ -10,7 +10,7 @@ import numpy as np
 import xarray as xr
 
 import xregr
-from benchmarks.synthetic import grid, index, station
+from benchmarks.synthetic import grid, index
 from benchmarks.timing import best_time, seconds
 
 #: By a command's words. Those that end in one of these are given a predictor.
@@ -56,7 +56,7 @@ def inputs():
         "one series",
         xr.DataArray(np.random.default_rng(0).normal(288, 1, len(hours)), {"time": hours}),
     )
-    yield "100 values", 288 + station(100)
+    yield "100 months", y[:100].mean(["lat", "lon"])
 
 
 def from_python(words, y):

@@ -88,12 +88,16 @@ class Hac(Errors):
         return [solving_sweep(model), Sweep(self._products, add_up, _sandwich, halo=self.maxlags)]
 
     def _products(self, tile: Tile, solution: Solution) -> tuple[Array]:
-        samples = Residuals(tile, solution)
-        scores = samples.influence * samples.residuals
-        past = np.zeros_like(scores)
-        for lag in range(min(self.maxlags, int(np.ptp(tile.column("step")))) + 1):
-            later, earlier = samples.pairs(lag)
-            past[:, later] += (1 - lag / (self.maxlags + 1) if lag else 0.5) * scores[:, earlier]
+        from xregr.stats.kernels.bartlett import weigh_the_past
+
+        samples, steps = Residuals(tile, solution), tile.column("step")
+        order = np.argsort(steps, kind="stable")
+        scores = (samples.influence * samples.residuals).take(order, axis=1)
+        past = scores / 2
+        for own, behind in zip(scores, past, strict=True):
+            weigh_the_past(own, steps[order].astype(np.int64), self.maxlags, behind)
+        # A halo's rows are the past of the tile's own.
+        past[:, (order < tile.own.start) | (order >= tile.own.stop)] = 0
         half = _outer(scores, past)
         return (half + half.swapaxes(0, 1),)
 
