@@ -5,7 +5,9 @@ from pathlib import Path
 
 import numpy as np
 import xarray as xr
+from scipy import stats
 
+import xregr
 from tests.calibration import designs, noises
 from tests.calibration.noises import VERBS, Noise, false_alarms, percent
 
@@ -25,24 +27,55 @@ def alarms(noise):
     return noise.name, noise.steps, *shown
 
 
+def _halves(y):
+    return y[: len(y) // 2], y[len(y) // 2 :]
+
+
+def _as(distribution, y):
+    """Gaussian noise, mapped to another distribution by its quantiles."""
+    return y.copy(data=distribution.ppf(stats.norm.cdf(y)))
+
+
+def _kink(y):
+    result = y.regr.trend(breaks=[y.time.values[len(y) // 2]])
+    return result.assign(pvalue=result.change_pvalue)
+
+
+DRAWS = {"n_resamples": 399, "seed": 0}
 OTHERS = {
     "Mann-Kendall": lambda y, x: y.regr.trend(method="theil-sen"),
     "Spearman": lambda y, x: y.regr.corr_test(x, method="spearman"),
     "Kendall": lambda y, x: y.regr.corr_test(x, method="kendall"),
-    "bootstrap: trend": lambda y, x: y.regr.bootstrap(n_resamples=399, seed=0),
-    "bootstrap: pair": lambda y, x: y.regr.bootstrap(x, n_resamples=399, seed=0),
-    "permutation: pair": lambda y, x: y.regr.permutation_test(x, n_resamples=399, seed=0),
-    "two periods": lambda y, x: y[: len(y) // 2].regr.ttest(y[len(y) // 2 :]),
-    "composite": lambda y, x: y.regr.ttest(x > 0.5),
-    "logistic": lambda y, x: (y > 0).regr.logistic(x),
+    "`bootstrap`, trend": lambda y, x: y.regr.bootstrap(**DRAWS),
+    "`bootstrap`, pair": lambda y, x: y.regr.bootstrap(x, **DRAWS),
+    "`permutation_test`, pair": lambda y, x: y.regr.permutation_test(x, **DRAWS),
+    "`best_lag` of 11": lambda y, x: y.regr.corr_test(x, lag=range(-5, 6)).regr.best_lag(),
+    "`ttest`, two halves": lambda y, x: xregr.ttest(*_halves(y)),
+    "`composite` beyond 0.5": lambda y, x: y.regr.composite(x, 0.5, -0.5),
+    "`composite` beyond 1.5, lognormal y": lambda y, x: np.exp(1.5 * y).regr.composite(x, 1.5),
+    "`anova`, 10 periods": lambda y, x: y.regr.anova(
+        y.time.copy(data=np.arange(len(y)) * 10 // len(y))
+    ),
+    "`breaks`, the change": lambda y, x: _kink(y),
+    "`changepoint`, mean": lambda y, x: y.regr.changepoint(),
+    "`changepoint`, slope": lambda y, x: y.regr.changepoint(kind="slope"),
+    "`changepoint`, Pettitt": lambda y, x: y.regr.changepoint(method="pettitt"),
+    "`trend_difference`, two records": lambda y, x: y.regr.trend_difference(x),
+    "`trend_difference`, two halves": lambda y, x: xregr.trend_difference(*_halves(y)),
+    "quantile trend, 0.5": lambda y, x: y.regr.trend(method="quantile", q=0.5),
+    "quantile trend, 0.9": lambda y, x: y.regr.trend(method="quantile", q=0.9),
+    "`logistic`, pair": lambda y, x: (y > 0).regr.logistic(x),
+    "`poisson`, overdispersed trend": lambda y, x: _as(stats.geom(0.3, -1), y).regr.poisson(),
+    "`gev`, trend": lambda y, x: _as(stats.genextreme(0.1), y).regr.gev(),
 }
+SETTINGS = [(0, 30), (0, 100), (0.5, 30), (0.5, 100), (0.8, 40), (0.8, 100)]
 
 
 def other_verbs():
-    for phi, steps in [(0, 15), (0, 100), (0.6, 40), (0.6, 100), (0.8, 40), (0.8, 100)]:
-        y, x = Noise("", steps, noises.arma(phi), 100).pair(6000)
-        rates = (percent(r.pvalue < 0.05, r) for r in (run(y, x) for run in OTHERS.values()))
-        yield f"AR(1) {phi}" if phi else "white", steps, *(f"{rate:.1f}" for rate in rates)
+    pairs = [Noise("", steps, noises.arma(phi), 100).pair(4000) for phi, steps in SETTINGS]
+    for name, run in OTHERS.items():
+        results = (run(*pair) for pair in pairs)
+        yield name, *(f"{percent(r.pvalue < 0.05, r):.1f}" for r in results)
 
 
 def long_memory():
@@ -66,9 +99,9 @@ def _rates(y, run, methods):
     return (f"{percent(result.pvalue < 0.05, result):.1f}" for result in results)
 
 
-def random_designs(count=3200):
+def random_designs(each=150):
     found = {verb: [] for verb in designs.VERBS}
-    for seed in range(count):
+    for seed in range(each * len(designs.VERBS)):
         design = designs.Design.drawn(seed, cells=2000, longest=600)
         found[design.verb] += [rates for tested, *rates in design.false_alarms() if tested >= 1000]
     for verb, rates in found.items():
@@ -79,7 +112,8 @@ def random_designs(count=3200):
 def main():
     title = "False alarms at the 5% level, in per cent: auto (iid, ar1)."
     table(title, ["Noise", "n", *VERBS], map(alarms, noises.NOISES))
-    table("False alarms of the other tests.", ["Noise", "n", *OTHERS], other_verbs())
+    settings = [f"{f'AR(1) {phi}' if phi else 'white'}, {steps}" for phi, steps in SETTINGS]
+    table("False alarms of the other tests.", ["Test", *settings], other_verbs())
     tests = [*((verb, "auto") for verb in VERBS), ("trend", "long-memory")]
     table(
         "Power on white noise, in per cent of the classical test's.",

@@ -16,7 +16,8 @@ _HELPER_FLAGS: dict[str, Any] = {
     "no_cpython_wrapper": True,
     "no_cfunc_wrapper": True,
 }
-_LANES_DIGEST = hashlib.sha256(files(__package__).joinpath("lanes.py").read_bytes()).hexdigest()
+_SHARED = (files("xregr.stats") / name for name in ("kernels/lanes.py", "core/lane_layout.py"))
+_LANES_DIGEST = hashlib.sha256(b"".join(file.read_bytes() for file in _SHARED)).hexdigest()
 
 
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
