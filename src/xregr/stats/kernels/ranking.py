@@ -36,9 +36,9 @@ def average_ranks(
         # Missing samples go to a spare place, since a branch on them would be unpredictable.
         for i in range(samples):
             sample = np.uint64(order[row, i])
-            group, counts = np.uint64(groups[sample]), valid[cell, sample]
-            lined_up[np.uint64(ends[group] if counts else samples)] = sample
-            ends[group] += counts
+            own, counts = np.uint64(groups[sample]), valid[cell, sample]
+            lined_up[np.uint64(ends[own] if counts else samples)] = sample
+            ends[own] += counts
 
         for group in range(len(ends) - 1):
             start, reach = bounds[cell, group], -np.inf
