@@ -231,7 +231,9 @@ def test_maps_of_the_other_parameters():
 def test_titles_name_the_maxima_and_their_block(freq, by, block, tmp_path):
     y = maxima(360, 1, 0).assign_coords(time=dates(360, freq, calendar="noleap"))
     xr.Dataset({"heat": y, "rain": y}).regr.gev(by=by).to_netcdf(tmp_path / "fit.nc")
-    fit = xr.load_dataset(tmp_path / "fit.nc").regr
+    saved = xr.load_dataset(tmp_path / "fit.nc")
+    assert "maxima" not in saved.attrs
+    fit = saved.regr
     assert fit.predict(2000).rain.long_name == "predicted location of rain"
     assert fit.return_level(50, 2000).rain.long_name == f"50-{block} return level of rain"
     period = fit.return_period(3, 2000).heat

@@ -116,6 +116,13 @@ def test_bad_breaks_are_refused(options, message):
         field(70, time=YEARS).regr.trend(**options)
 
 
+def test_breaks_may_be_labelled():
+    y = field(70, time=YEARS)
+    expected = y.regr.trend(breaks=YEARS[20:41:20])
+    for breaks in (y.time[[20, 40]], [y.time[20], y.time[40]]):
+        assert y.regr.trend(breaks=breaks).identical(expected)
+
+
 def noisy_pair(slope=2.0):
     true = field(seed=1, gaps=0)
     return slope * true + field(seed=2), true + 0.5 * field(seed=3)

@@ -20,7 +20,7 @@ def one_or_several(name: str, value: Any, most: int) -> list[Any]:
     items = list(islice(value if _is_several(value) else np.ravel(value), most + 1))
     if any(map(_is_several, items)) or not 0 < len(items) <= most:
         raise ValueError(f"{name} must be one value for all cells, or a list of 1 to {most:,}.")
-    return items
+    return [item.values[()] if isinstance(item, xr.DataArray) else item for item in items]
 
 
 def _is_several(value: Any) -> bool:

@@ -233,7 +233,9 @@ def as_named(results: Mapping[Hashable, Result], y: xr.Dataset) -> xr.Dataset:
         if isinstance(result, xr.DataArray):
             parts.append(result.to_dataset(name=name))
             continue
-        attrs = result.attrs
+        # The Dataset says only what holds for every response.
+        own = result.attrs
+        attrs = {k: v for k, v in attrs.items() if str(v) == str(own.get(k))} if taken else own
         keys = {statistic: f"{name}_{statistic}" for statistic in result.data_vars}
         if twice := taken.intersection(keys.values()):
             raise ValueError(
