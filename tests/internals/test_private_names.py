@@ -5,12 +5,14 @@ import re
 from pathlib import Path
 
 import dask.array as da
+import netCDF4
 import numba
 import numpy as np
+import pytest
 import xarray as xr
 from dask.task_spec import Task
 
-from xregr.internals import of_dask, of_numba, of_xarray
+from xregr.internals import of_dask, of_netcdf, of_numba, of_xarray
 
 ROOT = Path(__file__).parents[2]
 #: Those that each library documents, for users or for authors of extensions.
@@ -80,3 +82,15 @@ def test_numba_still_loads_from_the_cache_that_it_is_given(tmp_path, monkeypatch
     first, second = (of_numba.with_optional_cache(numba.njit(lambda x: 2 * x)) for _ in range(2))
     assert first(1) == second(1) == 2
     assert second.stats.cache_hits, "Each process would now compile every kernel anew."
+
+
+@pytest.mark.parametrize("shape", [(), (0,), (1,), (3, 2)])
+def test_a_whole_netcdf_variable(shape, tmp_path):
+    values = np.arange(np.prod(shape), dtype="i2").reshape(shape)
+    with netCDF4.Dataset(tmp_path / "a.nc", "w") as file:
+        dims = [file.createDimension(f"d{i}", size).name for i, size in enumerate(shape)]
+        variable = file.createVariable("v", ">i2", dims, endian="big")
+        variable[...] = values
+        file.set_auto_maskandscale(False)
+        assert hasattr(variable, "_get")
+        np.testing.assert_array_equal(of_netcdf.whole(variable).astype("i2"), values, strict=True)

@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
+from xregr.internals.of_netcdf import whole
 from xregr.io.archives.paths import Location, format_of
 from xregr.io.failures import DAMAGED, FileError, blaming
 from xregr.io.stores import classic, engines, netcdf
@@ -112,7 +113,8 @@ class _NetCDFEntry(Entry):
 
     def read(self, key: Any) -> Array:  # type: ignore[override]
         with blaming(self._file.path, DAMAGED):
-            values = np.asarray(self._variable[key])
+            plain = key is ... and self.dtype.kind in "iuf"
+            values = np.asarray(whole(self._variable) if plain else self._variable[key])
         return values.astype(values.dtype.newbyteorder("="), copy=False)
 
     @property
