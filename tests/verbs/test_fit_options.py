@@ -98,6 +98,16 @@ def test_a_fit_on_plain_years_takes_predictors_with_dates(freq, years):
     assert_allclose(fit.regr.contributions(x)[0], fit.slope[0].item() * (years - years.mean()))
 
 
+@pytest.mark.parametrize("seasonal", [False, True])
+def test_residuals_leave_in_what_is_given(seasonal):
+    y = Y + Y.time.copy(data=0.1 * np.arange(Y.time.size))
+    options = {"lag": {"enso": 2}, "seasonal": seasonal}
+    parts = y.regr.fit(["time", ENSO], **options).regr.contributions(ENSO)
+    adjusted = y.regr.residuals(ENSO, given="time", **options)
+    part = parts.sel(predictor="enso").where(y.notnull())
+    assert_allclose(adjusted, y - part + part.mean("time"))
+
+
 def test_dates_may_be_listed_beside_other_predictors():
     fit = Y.regr.fit(["time", ENSO])
     at = fit.regr.predict({"time": ["2000-01", "2010-01"], "enso": [0, 0]})

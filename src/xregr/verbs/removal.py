@@ -48,11 +48,7 @@ def detrend(
     >>> bool(abs(tas.regr.detrend().regr.trend().slope) < 1e-6)
     True
     """
-
-    def job(plan: Plan) -> Job:
-        statistic = removal.without_regressors(plan.model, plan.problem.y.float_dtype, keep_mean)
-        return Job(statistic, "detrended {y}", "y")
-
+    job = partial(_without_predictors, "detrended {y}")
     return analyse(job, locals(), trend=True, keep_shape=True)
 
 
@@ -118,6 +114,9 @@ def residuals(
         The predictors, as in `fit`.
     degree : int
         Of the polynomial in each predictor.
+    given : DataArray, str, or a Dataset, dict or list of them, optional
+        Variables to fit with x, such as "time". Only x's part is then removed: theirs stays, and
+        so do y's mean and cycle.
 
     Returns
     -------
@@ -130,13 +129,19 @@ def residuals(
     >>> round(float(weather.temp_max.regr.residuals(weather.temp_min).std()), 1)
     3.5
     """
-    return analyse(
-        partial(_without_fit, "residual of {y}"), locals(), several=True, keep_shape=True
-    )
+    whole, alone = partial(_without_fit, "residual of {y}"), given is not None
+    job = partial(_without_predictors, "{y} without the part of {x}") if alone else whole
+    return analyse(job, locals(), several=True, keep_shape=True, keep_mean=alone)
 
 
 def _without_fit(subject: str, plan: Plan) -> Job:
     return Job(removal.without_fit(plan.model, plan.problem.y.float_dtype), subject, "y")
+
+
+def _without_predictors(subject: str, plan: Plan) -> Job:
+    y, options = plan.problem.y, plan.problem.options
+    statistic = removal.without_predictors(plan.model, y.float_dtype, options.keep_mean)
+    return Job(statistic, subject, "y")
 
 
 class Methods:

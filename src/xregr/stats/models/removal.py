@@ -18,9 +18,9 @@ def without_fit(model: Model, dtype: DTypeLike) -> Transform:
     return _transform(model, _write_residuals, dtype)
 
 
-def without_regressors(model: Model, dtype: DTypeLike, keep_mean: bool) -> Transform:
-    """Leaves the cycle in."""
-    return _transform(model, partial(_write_less_regressors, keep_mean), dtype)
+def without_predictors(model: Model, dtype: DTypeLike, keep_mean: bool) -> Transform:
+    """Leaves in the cycle, and the part of what is given."""
+    return _transform(model, partial(_write_less_predictors, keep_mean), dtype)
 
 
 def _transform(model: Model, write: Callable[..., None], dtype: DTypeLike) -> Transform:
@@ -31,12 +31,14 @@ def _write_residuals(tile: Tile, solution: Solution, out: Mapping[str, Array]) -
     solution.residuals(tile, out["y"])
 
 
-def _write_less_regressors(
+def _write_less_predictors(
     keep_mean: bool, tile: Tile, solution: Solution, out: Mapping[str, Array]
 ) -> None:
     centre, point = solution.centre, solution.cycle.middle
+    slopes = solution.slopes.copy()
+    slopes[: len(solution.model.given)] = 0
     if keep_mean:
         point = np.vstack([solution.mean[:-1], -centre[-1]])
-    offset = np.where(solution.valid, point[-1] - dot(solution.slopes, point[:-1]), np.nan)
-    removal = Removal(centre, offset[None, None], solution.slopes[None, :, None])
+    offset = np.where(solution.valid, point[-1] - dot(slopes, point[:-1]), np.nan)
+    removal = Removal(centre, offset[None, None], slopes[None, :, None])
     subtract(tile, [*solution.model.regressors, "y"], removal, out["y"])
