@@ -22,9 +22,21 @@ plugins:
             show_source: false
 nav:
   - index.md
-  - recipes.md
-  - Analyses: [regression.md, ensembles.md, changes.md, extremes.md, robust.md, resampling.md, checking-a-model.md, other-models.md, comparing-samples.md, plots.md]
-  - Data: [alignment.md, time-and-seasons.md, periods-and-regions.md, missing-data-and-weights.md, indices.md]
+  - Start: [recipes.md, coming-from.md]
+  - Analyses:
+      - regression.md
+      - results.md
+      - periods-and-regions.md
+      - comparing-samples.md
+      - changes.md
+      - extremes.md
+      - ensembles.md
+      - robust.md
+      - resampling.md
+      - checking-a-model.md
+      - other-models.md
+      - plots.md
+  - Data: [indices.md, alignment.md, time-and-seasons.md, missing-data-and-weights.md]
   - Batch work: [command-line.md, large-archives.md]
   - Evidence: [methods.md, calibration.md, benchmarks.md]
-  - Reference: [api.md, coming-from.md, limits.md, architecture.md]
+  - Reference: [api.md, limits.md, architecture.md]

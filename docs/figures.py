@@ -25,8 +25,7 @@ def main():
     sst = xr.load_dataset(SAMPLES / "ostia_sst.nc").sst
     soi = xr.load_dataset(SAMPLES / "soi_darwin.nc").soi
     tas = xr.load_dataset(SAMPLES / "a1b_air_temperature.nc").tas
-    box = sst.sel(longitude=slice(190, 240)).mean(["latitude", "longitude"])
-    box.attrs = {"long_name": "Niño 3.4 SST", "units": "K"}
+    box = sst.regr.area_mean(lon=(-170, -120)).assign_attrs(long_name="Niño 3.4 SST")
 
     save(sst.regr.fit(soi, seasonal=True).regr.plot.map(fdr=False), "enso")
     warming = tas.regr.trend(per="decade")

@@ -51,3 +51,10 @@ def test_anomalies_from_monthly_means(tmp_path, row, freq):
     y, x = fields(steps=800, time=dates(800, freq))
     expected = cdo(tmp_path, "ymonsub", y, "-ymonmean", y).tas
     assert_allclose(by_the_page("ymonsub", row, y, x), expected, atol=1e-12)
+
+
+@pytest.mark.parametrize("operator", ["monmean", "yearmax", "fldmean"])
+def test_periods_and_regions(tmp_path, operator):
+    y, x = fields(steps=731, time=dates(731, "D"), gaps=0)
+    expected = cdo(tmp_path, operator, y).tas.squeeze()
+    assert_allclose(by_the_page(operator, 0, y, x), expected, atol=1e-4 if "fld" in operator else 0)

@@ -49,6 +49,12 @@ def test_examples_run_and_give_the_figures_they_show(page, scratch):
             )
 
 
+def test_the_index_leads_to_every_page():
+    linked = re.findall(r"\]\(([\w.-]+)\)", (ROOT / "docs" / "index.md").read_text("utf-8"))
+    pages = {page.name for page in (ROOT / "docs").iterdir() if page.suffix in (".md", ".ipynb")}
+    assert set(linked) == pages - {"index.md"}
+
+
 def test_the_notebook_runs_to_a_map(scratch):
     nbclient, nbformat = pytest.importorskip("nbclient"), pytest.importorskip("nbformat")
     notebook = nbformat.read(ROOT / "docs" / "walkthrough.ipynb", as_version=4)
