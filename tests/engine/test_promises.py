@@ -66,6 +66,14 @@ def test_a_second_sweep_reads_again_rather_than_hold_the_record(verb, change):
 
 
 @pytest.mark.usefixtures("unjoined")
+def test_lags_that_each_cut_the_record_share_their_second_reading():
+    source, x = Source(120, 12), field(120, gaps=0, seed=1).isel(lat=0, lon=0, drop=True)
+    options = {"seasonal": True, "lag": range(6)}
+    assert_same(source.lazy.regr.corr_test(x, **options), source.eager.regr.corr_test(x, **options))
+    assert source.reads == 20
+
+
+@pytest.mark.usefixtures("unjoined")
 def test_second_readings_of_persisted_and_derived_arrays():
     y = field(120)
     assert_same(y.chunk(time=30).persist().regr.trend(), y.regr.trend())

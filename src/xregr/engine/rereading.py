@@ -8,8 +8,8 @@ from collections.abc import Hashable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
-import dask
 from dask.base import normalize_token
+from dask.highlevelgraph import HighLevelGraph
 from dask.task_spec import Alias, GraphNode, List, Task, TaskRef
 
 from xregr.internals.of_dask import Reading, as_tasks
@@ -40,11 +40,11 @@ def second_reading(
     """
     # Fusing renames tasks, which would part them from their annotations.
     annotated = bool(_annotated_layers(arrays))
-    nodes = dict(takers)
-    graphs = [array.__dask_graph__() for array in (arrays if annotated else dask.optimize(*arrays))]
-    for layer in {name: own for graph in graphs for name, own in graph.layers.items()}.values():
-        nodes |= layer
-    nodes = as_tasks(nodes)
+    graph = HighLevelGraph.merge(*(array.__dask_graph__() for array in arrays))
+    if arrays and not annotated:
+        # As one graph, or each array would get its own copy of the reads that they share.
+        graph = arrays[0].__dask_optimize__(graph, [array.__dask_keys__() for array in arrays])
+    nodes = as_tasks({**takers, **graph})
     # Data in the graph, and futures, are in memory anyway.
     work = {key for key, node in nodes.items() if isinstance(node, Task | Alias)}
     uses = Counter(key for node in nodes.values() for key in node.dependencies)
