@@ -1,8 +1,9 @@
 """Looks up, in the file that an array was read from, what xarray has since dropped."""
 
+import mmap
 import os
-from collections.abc import Callable, Hashable
-from contextlib import suppress
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import ExitStack, contextmanager
 from functools import lru_cache
 from typing import Any, TypeVar
 
@@ -27,16 +28,26 @@ def look_up(
 @lru_cache(maxsize=64)
 def _found(path: str, version: Hashable, read: Callable[..., Any], name: Hashable) -> Any:
     try:
-        with xr.open_dataset(path, decode_cf=False, drop_variables=_strings(path)) as file:
+        with _opened(path) as file:
             return read(file, name)
     except (OSError, ValueError):
         return None
 
 
-def _strings(path: str) -> list[str]:
-    """HDF5 crashes after these are read through a second opening of a file, as xarray would."""
+@contextmanager
+def _opened(path: str) -> Iterator[xr.Dataset]:
     import netCDF4
 
-    with suppress(OSError), NETCDF_LOCK, netCDF4.Dataset(path) as file:
-        return [name for name, variable in file.variables.items() if variable.dtype is str]
-    return []
+    with ExitStack() as stack:
+        try:
+            # HDF5 can crash on a file with strings that is opened twice, and the user has it
+            # open already. A file that is mapped into memory counts as another.
+            with open(path, "rb") as stored:
+                image = mmap.mmap(stored.fileno(), 0, access=mmap.ACCESS_READ)
+            stack.enter_context(NETCDF_LOCK)
+            file = stack.enter_context(netCDF4.Dataset(path, memory=image))
+        except OSError:  # Zarr, GRIB and the like.
+            stack.close()
+            yield stack.enter_context(xr.open_dataset(path, decode_cf=False))
+        else:
+            yield xr.open_dataset(xr.backends.NetCDF4DataStore(file, lock=False), decode_cf=False)
