@@ -92,8 +92,8 @@ def test_a_verb_that_needs_whole_series_gets_them(data, files, tmp_path, monkeyp
 
 
 def test_each_member_has_its_own_false_discovery_rate(data, tmp_path):
-    noise = data.copy(data=np.random.default_rng(1).normal(size=data.shape))
-    members = {"r1": data, "r2": noise + np.arange(48)[:, None, None] * 0.012}
+    noise = np.random.default_rng(1).normal(size=data.shape)
+    members = {"r1": data, "r2": data.copy(data=noise + np.arange(48)[:, None, None] * 0.012)}
     for label, part in members.items():
         part.to_dataset().assign_attrs(run=label).to_netcdf(tmp_path / f"{label}.nc")
     saved = result_of("trend", tmp_path / "r?.nc", "--members", "run", folder=tmp_path)

@@ -84,6 +84,14 @@ def test_numba_still_loads_from_the_cache_that_it_is_given(tmp_path, monkeypatch
     assert second.stats.cache_hits, "Each process would now compile every kernel anew."
 
 
+def test_numba_still_takes_the_two_ways_to_compile_sooner():
+    twice = of_numba.once_for_all_constants(numba.njit(lambda x: 2 * x))
+    assert numba.njit(lambda: twice(1) + twice(2))() == 6
+    assert len(twice.signatures) == 1
+    first = numba.njit(**of_numba.MAKES_NO_ARRAYS)(lambda values: values[0])
+    assert first(np.ones(2)) == 1
+
+
 @pytest.mark.parametrize("shape", [(), (0,), (1,), (3, 2)])
 def test_a_whole_netcdf_variable(shape, tmp_path):
     values = np.arange(np.prod(shape), dtype="i2").reshape(shape)

@@ -128,7 +128,8 @@ def test_averaged_pvalues_are_refused_and_selected_ones_are_not(name, tmp_path):
     result = TESTS[name](RUNS)
     expected = result.regr.significant(fdr=False)
     for own in (result, reopened(result, tmp_path, chunks={})):
-        for mean in (own.mean("member"), own.pvalue.mean("member"), own.median("lat")):
+        alone = own.pvalue.mean("member", keep_attrs=True)
+        for mean in (own.mean("member"), alone, own.median("lat")):
             with pytest.raises(ValueError, match="averaged"):
                 mean.regr.significant().compute()
         for part in (own.isel(member=1), own.pvalue[1]):

@@ -15,8 +15,6 @@ from xregr.stats.core.statistic import Array, Reduction, Statistic, Sweep, Trans
 quietly = np.errstate(all="ignore")
 #: The most numbers in one tile's summary.
 _TILE_SUMMARY = 2**23
-#: Series of fewer samples than this are short.
-_SHORT = 512
 
 # Until it has freed a block this large, glibc hands each tile's memory back to the system, and the
 # next tile waits for new pages.
@@ -32,8 +30,10 @@ def tiling(
         widest = min(statistic.tile_cells, *whole)
     else:
         # Short series need wide tiles to outweigh the cost of a call, and of waiting for the GIL.
-        widest = statistic.tile_cells * min(max(_SHORT // samples, 1), 8)
-        widest = max(widest, min(2**16 // samples, 4096))
+        room = min((sweep.tile_size for sweep in statistic.sweeps), default=0) // samples
+        widest = max(
+            statistic.tile_cells, min(room, 8 * statistic.tile_cells), min(2**16 // samples, 4096)
+        )
     largest = max((sweep.size for sweep in statistic.sweeps), default=1)
     limit = min(widest, max(_TILE_SUMMARY // largest, LANES), -(-math.prod(cell_shape) // ways))
     regions = split(cell_shape, limit)

@@ -1,10 +1,14 @@
-"""numba's cache of compiled functions."""
+"""numba's cache of compiled functions, and two ways to compile them sooner."""
 
 import contextlib
 from typing import Any
 
+from numba.core import types
 from numba.core.caching import FunctionCache
 from numba.core.runtime import rtsys
+
+#: Such a function counts no references to arrays, and compiles sooner.
+MAKES_NO_ARRAYS = {"_nrt": False}
 
 
 class _OptionalCache(FunctionCache):
@@ -28,6 +32,15 @@ class _OptionalCache(FunctionCache):
     def _forget(self) -> None:
         with contextlib.suppress(OSError):
             self.flush()
+
+
+def once_for_all_constants(compiled: Any) -> Any:
+    """numba would compile a helper anew for each constant that a kernel passes it."""
+    template = compiled.get_call_template
+    compiled.get_call_template = lambda kinds, named: template(
+        tuple(map(types.unliteral, kinds)), named
+    )
+    return compiled
 
 
 def with_optional_cache(compiled: Any) -> Any:

@@ -36,7 +36,7 @@ RESULTS = {
     "multiple": (lambda: RAIN.regr.fit(BOTH), BOTH.isel(time=[0, 1])),
     "standardized": (lambda: RAIN.regr.fit(NINO, standardize=True), NINO[:2]),
     "through_origin": (lambda: RAIN.regr.fit(NINO, intercept=False), NINO[:2]),
-    "logistic": (lambda: (RAIN > 9).regr.logistic(NINO), NINO[:2]),
+    "logistic": (lambda: RAIN.copy(data=RAIN.values > 9).regr.logistic(NINO), NINO[:2]),
     "bootstrap": (lambda: RAIN.regr.bootstrap(NINO, n_resamples=99, seed=0), NINO[:2]),
     "lags": (lambda: RAIN.regr.corr_test(NINO, lag=range(3)), None),
     "ttest": (lambda: RAIN.regr.ttest(NINO > 0), None),

@@ -1,5 +1,7 @@
 """The kernels' memory layout: cells in packs of `LANES`, as ``(pack, ..., lane)``."""
 
+import math
+
 import numpy as np
 
 from xregr.stats.core.statistic import Array
@@ -13,11 +15,9 @@ def packs(cells: int) -> int:
 
 def empty_lanes(shape: tuple[int, ...]) -> Array:
     """As `numpy.empty`, but starting at a cache line, so that no vector straddles two."""
-    size = 1
-    for length in shape:
-        size *= length
+    size = math.prod(shape)
     room = np.empty(size + 8)
-    start = (8 - np.intp(room.ctypes.data) // 8 % 8) % 8
+    start = -room.ctypes.data // 8 % 8
     return room[start : start + size].reshape(shape)
 
 

@@ -12,7 +12,9 @@ from xregr.stats.core.model import groups_of
 from xregr.stats.core.statistic import DEFAULT_FILL, Array, Tile
 
 #: Tiles may be this large where a kernel reads them in place.
-IN_PLACE = 2**23
+IN_PLACE = 2**24
+#: The packs whose sums stay in cache while their samples go by.
+_PANEL = 256
 #: How far a centre may lie from the mean, as the share of the squares about it that is variance.
 _OFF_CENTRE = 1e-5
 #: Each move of a centre gains about fifteen digits.
@@ -169,6 +171,8 @@ class _Summing:
         removal: Removal | None,
         apart: int,
     ) -> None:
+        from xregr.stats.kernels.sums import workspace
+
         samples, self._cells = tile.shape
         rows, slots, self.present = np.arange(samples), np.zeros(samples, np.intp), np.zeros(1, int)
         if codes is not None:
@@ -193,6 +197,7 @@ class _Summing:
             self._groups = groups[rows]
         self.kept = names[self._coefficients.shape[2] :]
         self._sources = Sources(tile, [*names, "weights"] if "weights" in tile.arrays else names)
+        self._work = workspace(len(self._sources.table), len(names), len(self.kept))
 
     def run(
         self, pack: int, centre: Array, centred: bool, totals: Array, ranks: Array, by_slot: bool
@@ -206,7 +211,7 @@ class _Summing:
         accumulate(
             sources.table, sources.fills, pack * LANES, self._cells, sources.panel, self._rows,
             slots, ranks, self._groups, self._offsets[pack:], self._coefficients[pack:],
-            self._apart, centred, centre, totals, sums,
+            self._apart, centred, centre, totals, sums, self._work,
         )  # fmt: skip
         return sums
 
@@ -303,7 +308,7 @@ class Sources:
         )
         # Follow memory: across all the cells if they are adjacent, else along each pack's series.
         along_series = any(0 < abs(sample) < abs(cell) for sample, cell in layouts)
-        self.panel = 1 if along_series else packs(tile.shape[1])
+        self.panel = 1 if along_series else min(packs(tile.shape[1]), _PANEL)
 
 
 def _as_float(values: Array) -> Array:

@@ -11,7 +11,7 @@ from xregr.stats.core import moments
 from xregr.stats.core.caching import cached_property
 from xregr.stats.core.estimate import Estimate, raised
 from xregr.stats.core.fitting import model_moments, solving_sweep
-from xregr.stats.core.lane_layout import LANES, from_lanes
+from xregr.stats.core.lane_layout import LANES, empty_lanes, from_lanes
 from xregr.stats.core.least_squares import Solution
 from xregr.stats.core.matrices import diagonal
 from xregr.stats.core.model import Model
@@ -33,7 +33,7 @@ from xregr.stats.errors.pooling import among_series
 from xregr.stats.errors.scores import Contrasts, Scores
 
 #: Up to this many samples, a second look at them is quicker than keeping their blocks' sums.
-_SHORT = 512
+_SHORT = 1500
 
 
 class Variances(NamedTuple):
@@ -133,13 +133,16 @@ class TimeBlocks(Errors):
         return Inflation(factor + blank, np.maximum(dof, 1) + blank, parts.effective, joint)
 
     def _variances(self, scores: Scores, jointly: bool) -> tuple[Array, Array]:
-        from xregr.stats.kernels.blocks import variances
+        from xregr.stats.kernels.blocks import PAST, variances
 
         packs, _, size = scores.terms.shape[:3]
         parts = np.empty((packs, len(Variances._fields), size, LANES))
         joint = np.empty((packs, size * jointly, size, LANES))
+        work = empty_lanes((PAST + size, len(scores.places), LANES))
         straight = 0.0 if self.trend else self.straight
-        variances(scores.blocks, scores.terms, scores.fit, scores.places, straight, parts, joint)
+        variances(
+            scores.blocks, scores.terms, scores.fit, scores.places, straight, work, parts, joint
+        )
         return parts, joint
 
     def sweeps(self, model: Model) -> list[Sweep]:

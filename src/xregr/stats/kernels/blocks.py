@@ -7,9 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from xregr.stats.core.lane_layout import LANES, empty_lanes
 from xregr.stats.core.statistic import Array
-from xregr.stats.kernels.jit import inlined, kernel
+from xregr.stats.kernels.jit import bare_kernel, inlined
 from xregr.stats.kernels.lanes import any_lane, get, put, splat, sqrt, where
 
 #: The planes of the blocks, then the further ones of the work on them.
@@ -24,8 +23,6 @@ BEND_CAP = 2.5
 FEWEST_FOR_BENDS = 12
 #: How far the errors' variance where a parameter leans may exceed their mean one by chance.
 FANNING_BY_CHANCE = 0.2
-
-_empty = inlined(empty_lanes)
 
 
 @inlined
@@ -44,7 +41,7 @@ def _entry(i: int, j: int) -> int:
     return max(i, j) * (max(i, j) + 1) // 2 + min(i, j)
 
 
-@kernel
+@bare_kernel
 def project(sums: Array, weights: Array, blocks: Array, terms: Array) -> None:
     """Turn each block's sums of products into its scores.
 
@@ -61,7 +58,6 @@ def project(sums: Array, weights: Array, blocks: Array, terms: Array) -> None:
 @inlined
 def _project(size: int, sums: Array, weights: Array, blocks: Array, terms: Array) -> None:
     width, length = size + 1, sums.shape[1]
-    scales = _empty((length, LANES))
     for pack in range(len(sums)):
         share = get(weights, (pack, size, 0))
         for b in range(length):
@@ -69,13 +65,13 @@ def _project(size: int, sums: Array, weights: Array, blocks: Array, terms: Array
             for j in range(width):
                 error += get(weights, (pack, 0, j)) * get(sums, (pack, b, _entry(j, 0)))
             scale = where(weight > 0, 1 / sqrt(weight), 0)
-            put(scales, (b,), scale)
+            # Kept here until the slopes are done.
+            put(terms, (pack, SPREAD, 0, b), scale)
             put(blocks, (pack, ROOT, b), weight * scale)
             put(blocks, (pack, ERROR, b), error * scale)
             put(terms, (pack, REGRESSOR, 0, b), weight * scale)
             put(terms, (pack, LOADING, 0, b), weight * scale * share)
             put(terms, (pack, WITHIN, 0, b), splat(0))
-            put(terms, (pack, SPREAD, 0, b), splat(0))
         for i in range(1, size):
             for b in range(length):
                 total = own = score = square = splat(0)
@@ -89,11 +85,14 @@ def _project(size: int, sums: Array, weights: Array, blocks: Array, terms: Array
                     own += get(weights, (pack, i, j)) * get(sums, (pack, b, _entry(j, 0)))
                     score += product * get(weights, (pack, 0, j))
                     square += product * get(weights, (pack, size + i, j))
-                loading = total * get(scales, (b,))
-                put(terms, (pack, REGRESSOR, i, b), own * get(scales, (b,)))
+                scale = get(terms, (pack, SPREAD, 0, b))
+                loading = total * scale
+                put(terms, (pack, REGRESSOR, i, b), own * scale)
                 put(terms, (pack, LOADING, i, b), loading)
                 put(terms, (pack, WITHIN, i, b), score - loading * get(blocks, (pack, ERROR, b)))
                 put(terms, (pack, SPREAD, i, b), _greater(square - loading * loading, 0))
+        for b in range(length):
+            put(terms, (pack, SPREAD, 0, b), splat(0))
 
 
 @inlined
@@ -278,13 +277,14 @@ def _persistence(steps: Any, count: Any, scatter: Any) -> Any:
     return _clipped(1 - 2 / (steps / (2 * (count - 1) * scatter) + 1), 0, 1)
 
 
-@kernel
+@bare_kernel
 def variances(
     blocks: Array,
     terms: Array,
     fit: Array,
     places: Array,
     straight: float,
+    work: Array,
     parts: Array,
     joint: Array,
 ) -> None:
@@ -294,7 +294,6 @@ def variances(
     Unless it is empty, `joint` gets a matrix whose correlations are the parameters'.
     """
     size, length = terms.shape[2], terms.shape[3]
-    work = _empty((PAST + size, length, LANES))
     for pack in range(len(blocks)):
         samples, dof, count = get(fit, (pack, SAMPLES)), get(fit, (pack, DOF)), splat(0)
         for b in range(length):

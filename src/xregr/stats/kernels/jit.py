@@ -7,7 +7,7 @@ from typing import Any
 
 import numba
 
-from xregr.internals.of_numba import with_optional_cache
+from xregr.internals.of_numba import MAKES_NO_ARRAYS, once_for_all_constants, with_optional_cache
 
 # Serial and nogil, because threads come from the engine. Full fastmath would break NaN tests.
 _FLAGS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "fastmath": {"contract"}}
@@ -16,17 +16,21 @@ _HELPER_FLAGS: dict[str, Any] = {
     "no_cpython_wrapper": True,
     "no_cfunc_wrapper": True,
 }
-_SHARED = (files("xregr.stats") / name for name in ("kernels/lanes.py", "core/lane_layout.py"))
-_LANES_DIGEST = hashlib.sha256(b"".join(file.read_bytes() for file in _SHARED)).hexdigest()
+_LANES_DIGEST = hashlib.sha256(files(__package__).joinpath("lanes.py").read_bytes()).hexdigest()
 
 
-def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
+def kernel(function: Callable[..., Any], **flags: Any) -> Callable[..., Any]:
     """Compile at first call, and cache on disk wherever a folder is writable."""
     # The cache file is named after the function, and must not outlive a change to `lanes`.
     function.__qualname__ += f"_{_LANES_DIGEST[:8]}"
-    return with_optional_cache(numba.njit(**_FLAGS)(function))
+    return with_optional_cache(numba.njit(**_FLAGS, **flags)(function))
+
+
+def bare_kernel(function: Callable[..., Any]) -> Callable[..., Any]:
+    """A kernel that is given all the arrays it works in."""
+    return kernel(function, **MAKES_NO_ARRAYS)
 
 
 def inlined(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile a helper into the kernels that call it."""
-    return numba.njit(**_FLAGS, **_HELPER_FLAGS)(function)
+    return once_for_all_constants(numba.njit(**_FLAGS, **_HELPER_FLAGS)(function))

@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 from xregr.stats.core.statistic import Array
-from xregr.stats.kernels.jit import inlined, kernel
+from xregr.stats.kernels.jit import bare_kernel, inlined
 from xregr.stats.kernels.lanes import any_lane, get, put, splat, sqrt, where
 
 #: ``gamma(a + 1/2) / gamma(a) / sqrt(a)`` in powers of 1 / a, the highest first. It is good to
@@ -55,7 +55,7 @@ def _fraction(a: Any, x: Any) -> Any:
     return value
 
 
-@kernel
+@bare_kernel
 def both_tails(squares: Array, dof: Array, power: Array, tails: Array) -> None:
     """For (pack, lane) squares of t, where `power` is ``x ** (dof / 2)``."""
     for pack in range(len(squares)):
@@ -69,7 +69,7 @@ def both_tails(squares: Array, dof: Array, power: Array, tails: Array) -> None:
         put(tails, (pack,), tail)
 
 
-@kernel
+@bare_kernel
 def chebyshev(coefficients: Array, values: Array) -> None:
     """Replace (pack, lane) values from -1 to 1 with the series there, by Clenshaw's recurrence."""
     for pack in range(len(values)):

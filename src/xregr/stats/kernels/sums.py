@@ -11,7 +11,7 @@ import numpy as np
 
 from xregr.stats.core.lane_layout import LANES, empty_lanes
 from xregr.stats.core.statistic import Array
-from xregr.stats.kernels.jit import inlined, kernel
+from xregr.stats.kernels.jit import bare_kernel, inlined, kernel
 from xregr.stats.kernels.lanes import (
     any_lane,
     as_bits,
@@ -35,8 +35,6 @@ AHEAD = 2 * LANES
 BITS, ROOTS = 0, 1
 #: The kinds of run.
 WHOLE, MASKED, WEIGHTED = 0, 1, 2
-
-_empty = inlined(empty_lanes)
 
 
 @inlined
@@ -164,11 +162,11 @@ def _products(
     grouped: bool,
     deviations: Array,
     i: int,
-    shared: int,
+    shared: Array,
     apart: int,
     parts: Array,
 ) -> None:
-    """Fill in row i + 1 of a run's triangle, whose first few variables are `shared`."""
+    """Fill in row i + 1 of a run's triangle, whose first few variables are also in `shared`."""
     # Constant arguments give each common case a loop without branches.
     if kind == WHOLE and not grouped:
         total, square = _deviate(source, masks, WHOLE, False, deviations, i)
@@ -185,17 +183,19 @@ def _products(
     put(parts, (whole, entry + i + 1), square)
     if i < apart:
         return
-    # A shared variable is the same in every lane, which leaves registers for two at a time.
-    paired = min(i, shared) // 2 * 2 if whole else 0
-    for j in range(0, paired, 2):
-        first = second = splat(0)
+    # A shared variable is one number for all lanes, which leaves registers for four at a time.
+    done, last = 0, min(i, len(shared)) - 1 if whole else 0
+    while done < last:
+        b, c, d = done + 1, min(done + 2, last), min(done + 3, last)
+        first = second = third = fourth = splat(0)
         for r in range(source[3]):
             value = get(deviations, (1, i, r))
-            first += value * deviations[1, j, r, 0]
-            second += value * deviations[1, j + 1, r, 0]
-        put(parts, (1, entry + j + 1), first)
-        put(parts, (1, entry + j + 2), second)
-    for j in range(paired, i):
+            first, second = first + value * shared[done, r], second + value * shared[b, r]
+            third, fourth = third + value * shared[c, r], fourth + value * shared[d, r]
+        for j, product in ((done, first), (b, second), (c, third), (d, fourth)):
+            put(parts, (1, entry + j + 1), product)
+        done = d + 1
+    for j in range(done, i):
         product = splat(0)
         for r in range(source[3]):
             product += get(deviations, (whole, i, r)) * get(deviations, (whole, j, r))
@@ -207,20 +207,34 @@ def _add_shifted(
     parts: Array, k: int, shift: Array, live: Any, sums: Array, pack: int, slot: int, apart: int
 ) -> None:
     """Add triangle k to a slot's `live` lanes, as if its variables were greater by `shift`."""
-    weight, entry = get(parts, (k, 0)), 0
+    weight = get(parts, (k, 0))
     for i in range(len(shift)):
-        by_i, total_i = get(shift, (i,)), get(parts, (k, entry))
-        for j in range(i + 1):
-            if 0 < j < i <= apart:
-                entry += 1
-                continue
+        by_i, total_i = get(shift, (i,)), get(parts, (k, i * (i + 1) // 2))
+        alone = 0 < i <= apart
+        for place in range(2 if alone else i + 1):
+            j = place * i if alone else place
             by_j, total_j = get(shift, (j,)), get(parts, (k, j * (j + 1) // 2))
+            entry = i * (i + 1) // 2 + j
             value = get(parts, (k, entry)) + by_j * total_i + by_i * (total_j + by_j * weight)
             put(sums, (pack, slot, entry), get(sums, (pack, slot, entry)) + where(live, value, 0))
-            entry += 1
 
 
-@kernel
+def workspace(sources: int, variables: int, kept: int) -> tuple[Array, ...]:
+    """The arrays that `accumulate` works in."""
+    return (
+        # After the sources, `raw` has room for the variables less what is removed from them.
+        empty_lanes((sources + variables, RUN, LANES)),
+        # Whole runs work in their own planes, where the shared variables' products stay intact.
+        empty_lanes((2, kept, RUN, LANES)),
+        empty_lanes((2, (kept + 1) * (kept + 2) // 2, LANES)),
+        empty_lanes((2, RUN, LANES)),
+        np.zeros((kept + 1, LANES)),
+        np.empty((kept, RUN)),
+        np.zeros(sources, np.bool_),
+    )
+
+
+@bare_kernel
 def accumulate(
     sources: Array,
     fills: Array,
@@ -238,6 +252,7 @@ def accumulate(
     centre: Array,
     totals: Array,
     sums: Array,
+    work: tuple[Array, ...],
 ) -> None:
     """Fill each slot of `sums` with its samples' weighted products of ``[1, variables - centre]``.
 
@@ -256,15 +271,13 @@ def accumulate(
     leading = 0
     while panel > 1 and not removing and leading < kept and sources[leading, 2] == 0:
         leading += 1
-    # After the sources, `raw` has room for the variables less what is removed from them.
-    raw, corrected = _empty((len(sources) + variables, RUN, LANES)), len(sources)
-    # Whole runs work in their own planes, where the shared variables' products stay intact.
-    deviations, parts = _empty((2, kept, RUN, LANES)), _empty((2, sums.shape[2], LANES))
-    masks, shift = _empty((2, RUN, LANES)), _empty((kept + 1, LANES))
-    put(shift, (0,), splat(0))
-    gappy = np.zeros(len(sources), np.bool_)
+    raw, deviations, parts, masks, shift, shared, gappy = work
+    corrected, shared = len(sources), shared[:leading]
     for first_pack in range(0, len(sums), panel):
-        sums[first_pack : first_pack + panel] = 0
+        for pack in range(first_pack, min(first_pack + panel, len(sums))):
+            for slot in range(sums.shape[1]):
+                for entry in range(sums.shape[2]):
+                    put(sums, (pack, slot, entry), splat(0))
         start = length = 0
         while start + length < len(rows):
             start += length
@@ -283,7 +296,9 @@ def accumulate(
                     shared_whole &= not gappy[v]
             for v in range(leading):
                 source = (raw, v, get(raw, (v, 0)), length, offsets, 0, groups, start)
-                _products(source, masks, WHOLE, False, deviations, v, leading, apart, parts)
+                _products(source, masks, WHOLE, False, deviations, v, shared, apart, parts)
+                for r in range(length):
+                    shared[v, r] = deviations[1, v, r, 0]
 
             for pack in range(first_pack, min(first_pack + panel, len(sums))):
                 count = splat(length)
@@ -345,13 +360,13 @@ def accumulate(
                         put(shift, (i + 1,), splat(0))
                         source = (raw, v, middle, length, offsets, pack, groups, start)
                         _products(
-                            source, masks, kind, removing, deviations, i, leading, apart, parts
+                            source, masks, kind, removing, deviations, i, shared, apart, parts
                         )
                 put(parts, (int(whole), 0), weight)
                 _add_shifted(parts, int(whole), shift, live, sums, pack, slot, apart)
 
 
-@kernel
+@bare_kernel
 def add_shifted(part: Array, shift: Array, slots: Array, sums: Array) -> None:
     """Add `part` to some `slots` of `sums`, as if its variables were greater by `shift`."""
     for pack in range(len(part)):
