@@ -84,7 +84,10 @@ class Storage:
         values = np.asarray(values)
         if values.dtype.kind != self.stored.kind:
             values = values.view(self.stored.newbyteorder(values.dtype.byteorder))
-        missing = [found for fill in self.fills if (found := values == fill).any()]
+        fills = self.fills
+        if len(fills) > 1 and fills[0] > 0 and values.size and values.max() < fills[0]:
+            fills = ()  # The usual codes are huge, and one pass rules them all out.
+        missing = [found for fill in fills if (found := values == fill).any()]
         floats = self.unpack(values, overwrite)
         for found in missing:
             np.copyto(floats, np.nan, where=found)

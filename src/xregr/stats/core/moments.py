@@ -154,10 +154,10 @@ class _Clock:
 
     def convert(self, totals: Array) -> None:
         if self._times:
-            met = totals[:, :1] > 0
-            ranks = np.where(met, totals[:, 2:4], 0).astype(np.intp)
-            np.copyto(totals[:, 2:4], self._times[0][ranks], where=met)
-            np.copyto(totals[:, 4:], self._times[-1][ranks], where=met)
+            ends = np.ascontiguousarray(totals[:, 2:4])
+            unmet, ranks = np.isinf(ends), np.clip(ends, 0, len(self.ranks) - 1).astype(np.intp)
+            for plane, times in ((2, self._times[0]), (4, self._times[-1])):
+                totals[:, plane : plane + 2] = np.where(unmet, ends, times.take(ranks))
 
 
 class _Summing:
@@ -242,16 +242,13 @@ def _shift_to_mean(sums: Array, variables: int) -> Array:
 
 def merge(parts: Sequence[Moments]) -> Moments:
     """The summary of all the parts' samples."""
+    from xregr.stats.kernels.sums import add_totals
+
     first = parts[0]
-    centre, totals, squares = first.centre, first.totals.copy(), first.totals[:, 1:2]
+    centre, totals = first.centre.copy(), first.totals.copy()
     for part in parts[1:]:
         # The centre of a part with next to no weight may lie far from the mean.
-        stays = (totals[:, :1] > 0) & (squares >= _OFF_CENTRE * part.totals[:, 1:2])
-        centre = np.where(stays, centre, part.centre)
-        squares = np.where(stays, squares, part.totals[:, 1:2])
-        totals[:, :2] += part.totals[:, :2]
-        np.minimum(totals[:, 2::2], part.totals[:, 2::2], out=totals[:, 2::2])
-        np.maximum(totals[:, 3::2], part.totals[:, 3::2], out=totals[:, 3::2])
+        add_totals(_dense(part.centre, part.totals), _OFF_CENTRE, centre, totals)
     slots = np.unique(np.concatenate([part.slots for part in parts]))
     return replace(
         first, slots=slots, sums=about(centre, parts, slots), centre=centre, totals=totals
@@ -259,15 +256,20 @@ def merge(parts: Sequence[Moments]) -> Moments:
 
 
 def about(centre: Array, parts: Sequence[Moments], slots: Array) -> Array:
-    """The parts' sums together, about another centre and in these slots."""
+    """The parts' sums together, about another centre. They have just these slots."""
     from xregr.stats.kernels.sums import add_shifted
 
-    sums = np.zeros((len(centre), len(slots), *parts[0].sums.shape[2:]))
-    shift = np.zeros((len(centre), centre.shape[1] + 1, LANES))
+    sums = empty_lanes((len(centre), len(slots), *parts[0].sums.shape[2:]))
+    shift, new = np.zeros((centre.shape[1] + 1, LANES)), np.ones(len(slots), bool)
     for part in parts:
-        shift[:, 1:] = np.where(part.totals[:, :1] > 0, part.centre - centre, 0)
-        add_shifted(part.sums, shift, np.searchsorted(slots, part.slots), sums)
+        own = np.searchsorted(slots, part.slots)
+        add_shifted(_dense(part.centre, part.sums), own, new[own], centre, shift, sums)
+        new[own] = False
     return sums
+
+
+def _dense(*arrays: Array) -> tuple[Array, ...]:
+    return tuple(map(np.ascontiguousarray, arrays))
 
 
 def subtract(tile: Tile, names: Sequence[str], removal: Removal, out: Array | None = None) -> Array:

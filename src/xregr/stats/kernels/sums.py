@@ -367,12 +367,36 @@ def accumulate(
 
 
 @bare_kernel
-def add_shifted(part: Array, shift: Array, slots: Array, sums: Array) -> None:
-    """Add `part` to some `slots` of `sums`, as if its variables were greater by `shift`."""
-    for pack in range(len(part)):
+def add_totals(part: tuple[Array, Array], least: float, centre: Array, totals: Array) -> None:
+    """Add a part's centre and totals to the others'.
+
+    The first centre stays, unless it has under `least` of the part's squared weights.
+    """
+    own_centre, own = part
+    for pack in range(len(totals)):
+        squares = where(get(totals, (pack, 0)) > 0, get(totals, (pack, 1)), -1)
+        moves = least * get(own, (pack, 1)) > squares
+        for v in range(centre.shape[1]):
+            put(centre, (pack, v), where(moves, get(own_centre, (pack, v)), get(centre, (pack, v))))
+        for k in range(totals.shape[1]):
+            a, b = get(totals, (pack, k)), get(own, (pack, k))
+            put(totals, (pack, k), a + b if k < 2 else where(b > a if k % 2 else a > b, b, a))
+
+
+@bare_kernel
+def add_shifted(
+    part: tuple[Array, Array], slots: Array, new: Array, centre: Array, shift: Array, sums: Array
+) -> None:
+    """Add a part's centre and sums to some `slots`, about `centre`. The `new` ones start at 0."""
+    own_centre, own = part
+    for pack in range(len(own)):
+        for v in range(centre.shape[1]):
+            put(shift, (v + 1,), get(own_centre, (pack, v)) - get(centre, (pack, v)))
         for s in range(len(slots)):
-            live = get(part, (pack, s, 0)) > 0
-            _add_shifted(part[pack], s, shift[pack], live, sums, pack, slots[s], 0)
+            for entry in range(sums.shape[2] if new[s] else 0):
+                put(sums, (pack, slots[s], entry), splat(0))
+            live = get(own, (pack, s, 0)) > 0
+            _add_shifted(own[pack], s, shift, live, sums, pack, slots[s], 0)
 
 
 @kernel
