@@ -28,9 +28,7 @@ def main():
     box = sst.regr.area_mean(lon=(-170, -120)).assign_attrs(long_name="Niño 3.4 SST")
 
     save(sst.regr.fit(soi, seasonal=True).regr.plot.map(fdr=False), "enso")
-    warming = tas.regr.trend(per="decade")
-    save(warming.regr.plot.map(), "trend")
-    save(warming.regr.plot.map(hatch=True, levels=10), "warming")
+    save(tas.regr.trend(per="decade").regr.plot.map(), "trend")
     save(box.regr.plot.scatter(soi, seasonal=True), "scatter")
     save(box.regr.corr_test(soi, seasonal=True, lag=range(-12, 13)).regr.plot.lags(), "lags")
 

@@ -242,7 +242,7 @@ def _shift_to_mean(sums: Array, variables: int) -> Array:
 
 def merge(parts: Sequence[Moments]) -> Moments:
     """The summary of all the parts' samples."""
-    from xregr.stats.kernels.sums import add_totals
+    from xregr.stats.kernels.merging import add_totals
 
     first = parts[0]
     centre, totals = first.centre.copy(), first.totals.copy()
@@ -257,7 +257,7 @@ def merge(parts: Sequence[Moments]) -> Moments:
 
 def about(centre: Array, parts: Sequence[Moments], slots: Array) -> Array:
     """The parts' sums together, about another centre. They have just these slots."""
-    from xregr.stats.kernels.sums import add_shifted
+    from xregr.stats.kernels.merging import add_shifted
 
     sums = empty_lanes((len(centre), len(slots), *parts[0].sums.shape[2:]))
     shift, new = np.zeros((centre.shape[1] + 1, LANES)), np.ones(len(slots), bool)

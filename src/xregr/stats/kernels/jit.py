@@ -16,13 +16,14 @@ _HELPER_FLAGS: dict[str, Any] = {
     "no_cpython_wrapper": True,
     "no_cfunc_wrapper": True,
 }
-_LANES_DIGEST = hashlib.sha256(files(__package__).joinpath("lanes.py").read_bytes()).hexdigest()
+_SOURCES = sorted(f.read_bytes() for f in files(__package__).iterdir() if f.name.endswith(".py"))
+_DIGEST = hashlib.sha256(b"".join(_SOURCES)).hexdigest()
 
 
 def kernel(function: Callable[..., Any], **flags: Any) -> Callable[..., Any]:
     """Compile at first call, and cache on disk wherever a folder is writable."""
-    # The cache file is named after the function, and must not outlive a change to `lanes`.
-    function.__qualname__ += f"_{_LANES_DIGEST[:8]}"
+    # The cache file is named after the function, and must not outlive a change to its helpers.
+    function.__qualname__ += f"_{_DIGEST[:8]}"
     return with_optional_cache(numba.njit(**_FLAGS, **flags)(function))
 
 
