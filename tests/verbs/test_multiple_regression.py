@@ -257,3 +257,18 @@ def test_nist_certified_values(reference_data, name):
         found = np.vstack([[result.intercept, result.intercept_stderr], found])
     assert_allclose(found[:, 0], certified[:, 0], rtol=10.0**-digits)
     assert_allclose(found[:, 1], certified[:, 1], rtol=1e-6)
+
+
+def test_more_slopes_than_the_blocks_can_judge_have_no_joint_test():
+    """Three Januaries fill six or so blocks, and rounding would choose between F = 0 and any F."""
+    rng = np.random.default_rng(0)
+    time = xr.date_range("1950", periods=800)
+    values = xr.DataArray(rng.normal(size=(21, 800, 8)), dims=("k", "time", "cell"))
+    noise, *x = values.assign_coords(time=time).isel(time=time.month == 1)
+    y, predictors = noise + 5 * x[0], {f"x{k}": own for k, own in enumerate(x)}
+    many = y.regr.fit(predictors)
+    assert many.f_statistic.isnull().all()
+    assert many.f_pvalue.isnull().all()
+    assert many.stderr.notnull().all()
+    assert (y.regr.fit({"a": x[0], "b": x[1]}).f_pvalue < 0.01).all()
+    assert (y.regr.fit(predictors, errors="iid").f_pvalue < 0.01).all()

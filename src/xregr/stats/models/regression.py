@@ -21,6 +21,8 @@ from xregr.stats.models.relative import per_cent_of_mean
 _PER_SLOPE = ("slope", "stderr", "statistic", "pvalue", "ci_low", "ci_high")
 _PER_FIT = ("intercept", "intercept_stderr", "intercept_pvalue", "r2", "rmse")
 _MULTIPLE = ("r2_adj", "f_statistic", "f_pvalue", "ss_model", "ss_residual", "ss_total")
+#: A variance under this share of that for independent errors is rounding error.
+_ROUNDING = 1e-8
 _OF_A_CYCLE = ("cycle_low", "cycle_high", "cycle_std")
 _AT_THE_MEAN = ("y_mean", "y_mean_stderr", "y_mean_dof", "residual_std")
 
@@ -167,6 +169,17 @@ def _about_the_line(solution: Solution) -> dict[str, Array]:
     return results
 
 
+def _singular(estimate: Estimate, first: int, used: Array) -> Array:
+    """The cells whose errors miss a combination of the slopes, as with more slopes than blocks."""
+    solution = estimate.solution
+    own, plain = estimate.covariance[first:, first:], solution.inverse[first:, first:]
+    singular = np.zeros(len(solution.n), bool)
+    for k in range(len(used)):
+        singular |= used[k] & (own[k, k] < _ROUNDING * plain[k, k] * solution.variance)
+        own, plain = eliminate(own, k, used[k]), eliminate(plain, k, used[k])
+    return singular
+
+
 def _whole_model(estimate: Estimate, first: int, total: Array) -> dict[str, Array]:
     """The Wald test that all slopes are 0, which for independent errors is the classical F."""
     solution = estimate.solution
@@ -184,6 +197,7 @@ def _whole_model(estimate: Estimate, first: int, total: Array) -> dict[str, Arra
     statistic = np.where(perfect, math.inf + estimate.dof[-1], -matrix[-1, -1] / count)
     if estimate.cautious:
         classical = (total - solution.rss) / count / solution.variance
+        classical[_singular(estimate, first, used)] = np.nan
         statistic = np.where(perfect, statistic, np.clip(statistic, 0, np.maximum(classical, 0)))
     dof = count / dot(used, np.where(used, 1 / estimate.dof[first:], 0))
     pvalue = special.fdtrc(count, dof, statistic)
