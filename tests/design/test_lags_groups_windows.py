@@ -288,3 +288,11 @@ def test_a_tree_maps_over_the_nodes_that_hold_data():
 def test_options_that_cannot_work_are_refused(options, message):
     with pytest.raises(ValueError, match=message):
         field().regr.fit(noise(60), **options)
+
+
+def test_lags_in_windows_need_no_time_labels():
+    y, x = xr.DataArray(np.random.default_rng(0).normal(size=(2, 40)), dims=("k", "time"))
+    result = y.regr.corr(x, lag=[-2, 0, 1], window=11)
+    for lag in (-2, 0, 1):
+        expected = y.to_series().rolling(11, center=True).corr(x.to_series().shift(lag))
+        np.testing.assert_allclose(result.sel(lag=lag), expected)

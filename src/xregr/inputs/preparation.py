@@ -120,7 +120,13 @@ class Preparer:
         return replace(self._on(pairings, kept), predictors=(shifted,), lagged=True)
 
     def _overlap(self, pairings: Sequence[Pairing]) -> Mapping[Hashable, Any]:
-        return {} if self._options.keep_shape else alignment.overlap(pairings, spanning=self._dims)
+        if self._options.keep_shape:
+            return {}
+        kept = dict(alignment.overlap(pairings, spanning=self._dims))
+        time, running = self._time, self._options.window is not None
+        if time and running and len(self.lags) > 1 and time.dim not in self._coords.indexes:
+            kept.pop(time.dim, None)  # Without labels, the lags' windows line up by position.
+        return kept
 
     def _on(self, pairings: Sequence[Pairing], kept: Mapping[Hashable, Any]) -> Problem:
         inputs, count, time = self._inputs, self._count, self._time
