@@ -94,3 +94,10 @@ def test_false_alarms(phi, law):
     y = noise.copy(data=law.ppf(special.ndtr(noise.values)))
     for x in (None, red_noise(100, 1500, phi, 1)):
         assert 0.01 <= (y.regr.poisson(x).pvalue < 0.05).mean() <= 0.075
+
+
+def test_a_huge_count_at_an_outlying_x_is_no_certainty():
+    y = np.floor(np.exp(red_noise(60, 6000, 0)))
+    x = np.exp(1.5 * red_noise(60, 1, 0, seed=1)[:, 0])
+    x[30] = 3 * x.max()
+    assert (y.regr.poisson(x).pvalue < 1e-4).mean() <= 0.002

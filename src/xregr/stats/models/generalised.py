@@ -106,7 +106,24 @@ def _fit(
     response, weights, found = search.run(first, np.zeros(tile.shape), _MOST_STEPS)
     response += np.log(unit)
     final = tile.replacing({"y": response, "weights": weights})
-    return regression.report(_estimate(model, regression.errors, final, 1 / unit, known)), found
+    estimate = _estimate(model, regression.errors, final, 1 / unit, known)
+    if link is not LOGIT and regression.errors.cautious:
+        estimate = _wary_of_outliers(estimate, final)
+    return regression.report(estimate), found
+
+
+def _wary_of_outliers(estimate: Estimate, tile: Tile) -> Estimate:
+    """A slope that rests on a few samples can absorb one huge count, and so hide the dispersion."""
+    fit, dof = estimate.solution, estimate.dof.copy()
+    held = ~np.isnan(tile.arrays["y"]) & (tile.arrays["weights"] > 0)
+    for k in range(len(fit.slopes)):
+        away = np.where(held, fit.remainder(tile, k, after=0), 0)
+        # The fit's own mean leans towards the huge count.
+        away = (away - away.sum(axis=0) / fit.n).T[:, None]
+        # As many equal samples as would share the leverage: a third of n for a Gaussian term.
+        sharing = linearised.informing(away, held)[0] / 3
+        dof[k + 1] = np.minimum(dof[k + 1], np.fmax(sharing, 2))
+    return replace(estimate, dof=dof)
 
 
 def _estimate(model: Model, errors: Errors, tile: Tile, variance: Array, known: Array) -> Estimate:
