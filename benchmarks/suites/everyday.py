@@ -5,6 +5,7 @@ import statsmodels.api as sm
 import xarray as xr
 import xskillscore as xs
 
+import xregr  # noqa: F401  (registers the accessor)
 from benchmarks.synthetic import grid, index
 from benchmarks.timing import compare, header
 

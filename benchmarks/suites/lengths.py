@@ -3,6 +3,7 @@
 import numpy as np
 import xarray as xr
 
+import xregr  # noqa: F401  (registers the accessor)
 from benchmarks.suites.core import correlations, polyfit, tested_slope
 from benchmarks.suites.everyday import LAGS, lag_loop
 from benchmarks.synthetic import grid, index
