@@ -30,7 +30,8 @@ def tiling(
         widest = min(statistic.tile_cells, *whole)
     else:
         # Short series need wide tiles to outweigh the cost of a call, and of waiting for the GIL.
-        room = min((sweep.tile_size for sweep in statistic.sweeps), default=0) // samples
+        writing = [statistic.tile_size] if isinstance(statistic, Transform) else []
+        room = min(writing + [sweep.tile_size for sweep in statistic.sweeps]) // samples
         widest = max(
             statistic.tile_cells, min(room, 8 * statistic.tile_cells), min(2**16 // samples, 4096)
         )
