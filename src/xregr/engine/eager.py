@@ -48,7 +48,9 @@ def run(statistic: Statistic, slab: Slab, threads: int = 1) -> dict[str, Array]:
         finally:
             pool.shutdown(cancel_futures=True)
 
-    for name, result in results.items() if order != sorted(order) else ():
+    if order == sorted(order):
+        return results
+    for name, result in results.items():
         own = len(statistic.outputs[name].axes)
         results[name] = np.moveaxis(result, range(own, own + cell_axes), [own + a for a in order])
     return results

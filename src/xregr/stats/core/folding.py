@@ -32,7 +32,7 @@ def summarise(
     """As `moments.summarise`."""
     codes = np.zeros(tile.shape[0], np.int8) if codes is None else codes
     keys = [codes, *([tile.column("phase")] if "phase" in tile.arrays else [])]
-    period = len(np.unique(groups_of(_rows(tile, slice(1024)))))
+    period = len(np.unique(groups_of(tile.of_rows(slice(1024)))))
     size = len(codes) // (LANES * period) * LANES * period
     rounds = [key[:size].reshape(-1, LANES, period) for key in keys]
     alike = np.all([(own == own[:, :1]).all(axis=1) for own in rounds], axis=0)
@@ -44,13 +44,8 @@ def summarise(
     if alike.any():
         parts.append(_across_lanes(tile, names, leading.ravel(), removal, period))
     if len(rows := np.flatnonzero(rest)):
-        parts.append(moments.summarise(_rows(tile, rows), names, codes[rows], removal=removal))
+        parts.append(moments.summarise(tile.of_rows(rows), names, codes[rows], removal=removal))
     return moments.merge(parts)
-
-
-def _rows(tile: Tile, rows: Array | slice) -> Tile:
-    arrays = {name: a if len(a) == 1 else a[rows] for name, a in tile.arrays.items()}
-    return replace(tile, arrays=arrays, shape=(max(map(len, arrays.values())), 1))
 
 
 def _across_lanes(

@@ -57,9 +57,8 @@ def _batch(model: Model, columns: Array, tile: Tile) -> Moments:
     missing = np.isnan(columns)
     rows = np.flatnonzero(missing.any(axis=0) & ~missing.all(axis=0))
     if len(rows):
-        arrays = {name: a if len(a) == 1 else a[rows] for name, a in tile.arrays.items()}
-        shape = (len(rows), tile.shape[1])
-        ends = [replace(tile, arrays={**arrays, x: c[rows]}, shape=shape) for c in lagged.values()]
+        own_rows = tile.of_rows(rows)
+        ends = [replace(own_rows, arrays={**own_rows.arrays, x: c[rows]}) for c in lagged.values()]
         parts.append(
             _side_by_side([moments.summarise(t, model.variables, model.slots(t)) for t in ends])
         )

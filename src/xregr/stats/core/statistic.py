@@ -44,6 +44,12 @@ class Tile:
         width = len(np.arange(self.shape[1])[cells])
         return replace(self, arrays=arrays, shape=(self.shape[0], width))
 
+    def of_rows(self, rows: Array | slice) -> "Tile":
+        """A copy, unless the rows are a slice. None of them is a halo."""
+        arrays = {name: a if len(a) == 1 else a[rows] for name, a in self.arrays.items()}
+        length = len(range(self.shape[0])[rows] if isinstance(rows, slice) else rows)
+        return replace(self, arrays=arrays, shape=(length, self.shape[1]), own=slice(0, length))
+
     def replacing(self, arrays: Mapping[str, Array]) -> "Tile":
         """With other arrays or further ones, in which only NaN is missing."""
         fills = {name: fill for name, fill in self.fills.items() if name not in arrays}

@@ -36,6 +36,7 @@ class Layout:
 
     def codes(self, tile: Tile) -> Array:
         blocks = (tile.column("calendar step") >> self.shift) - self.base
+        # The remainder, which numpy finds sooner this way.
         return (blocks - blocks // self.most * self.most).astype(np.min_scalar_type(-self.most))
 
     def in_order(self, summary: Moments, groups: int = 1) -> Moments:

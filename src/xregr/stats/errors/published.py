@@ -92,10 +92,11 @@ class Hac(Errors):
 
         samples, steps = Residuals(tile, solution), tile.column("step")
         order = np.argsort(steps, kind="stable")
+        rising = steps[order].astype(np.int64)
         scores = (samples.influence * samples.residuals).take(order, axis=1)
         past = scores / 2
         for own, behind in zip(scores, past, strict=True):
-            weigh_the_past(own, steps[order].astype(np.int64), self.maxlags, behind)
+            weigh_the_past(own, rising, self.maxlags, behind)
         # A halo's rows are the past of the tile's own.
         past[:, (order < tile.own.start) | (order >= tile.own.stop)] = 0
         half = _outer(scores, past)

@@ -153,7 +153,8 @@ class TimeBlocks(Errors):
             by_block, begin = partial(self._at_axis_width, model), partial(self._begin, model)
             first = Sweep(by_block, merge_each, begin, size + series, tile_size=moments.IN_PLACE)
             return [first, finishing]
-        # Moments for each month of each block would outweigh the data, so look at it again.
+        # Moments for each month of each block would outweigh the data, so cells with gaps are
+        # read again.
         solve = solving_sweep(model)
         first = replace(
             solve,
