@@ -13,6 +13,9 @@ from xregr.stats.errors.complete import LESS_CYCLE, less_cycle
 from xregr.stats.errors.time_blocks import TimeBlocks
 from xregr.time.calendars import DAY
 
+#: With fewer cells in memory, a second look at them is quicker than preparing to do without.
+_MANY_CELLS = 256
+
 
 def _numbered(sizes: Mapping[Hashable, int]) -> xr.Variable:
     shape = tuple(sizes.values())
@@ -85,13 +88,13 @@ def columns(plan: Plan, names: Iterable[str]) -> Arrays:
 
 
 def _less_cycle(plan: Plan, arrays: Arrays) -> dict[str, Array]:
-    """Where that can spare a second reading: of y in pieces, on inputs that all cells share."""
+    """Where that can spare a second reading of y, on inputs that all cells share."""
     problem, model = plan.problem, plan.model
     if not (model.has_cycle and isinstance(plan.errors, TimeBlocks)):
         return {}
-    dim = problem.axis.dim
-    in_pieces = len(problem.y.values.chunksizes.get(dim, ())) > 1
-    if not in_pieces or problem.pooled or problem.options.window:
+    dim, y = problem.axis.dim, problem.y.values
+    costly = len(y.chunksizes.get(dim, ())) > 1 or y.size > _MANY_CELLS * problem.samples
+    if not costly or problem.pooled or problem.options.window:
         return {}
     names = [name for name in (*model.variables[:-1], "weights", "phase") if name in arrays]
     shared = [arrays[name] for name in names]

@@ -105,7 +105,7 @@ def _joined(chunks: Sequence[Sequence[int]], limit: int) -> list[list[slice]]:
 def _in_pieces(
     graph: Graph, statistic: Statistic, slab: Slab, regions: list[Region], pieces: list[Region]
 ) -> Building[list[TaskRef]]:
-    samples = math.prod(slab.sample_shape)
+    samples = max(math.prod(extent(piece)) for piece in pieces)
     tilings = [steps.tiling(statistic, extent(region), samples) for region in regions]
     states: list[Any] = [None] * len(regions)
 

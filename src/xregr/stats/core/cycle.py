@@ -3,10 +3,11 @@
 import numpy as np
 
 from xregr.stats.core.caching import cached_property
+from xregr.stats.core.gapless import Summary
 from xregr.stats.core.lane_layout import from_lanes
 from xregr.stats.core.matrices import dot, eliminate
 from xregr.stats.core.model import Model
-from xregr.stats.core.moments import Moments, Removal, entry_table
+from xregr.stats.core.moments import Removal, entry_table
 from xregr.stats.core.statistic import Array
 
 #: What a hole of about two months in every year adds to the variance of the annual mean.
@@ -21,10 +22,10 @@ class Cycle:
     """
 
     def __init__(
-        self, moments: Moments, model: Model, raw: Array, scale: Array, error: Array
+        self, moments: Summary, model: Model, raw: Array, scale: Array, error: Array
     ) -> None:
         self._count = count = len(model.harmonics)
-        self._centre = from_lanes(moments.centre, moments.cells)
+        self._centre = moments.cell_centre
         self._slots, self._groups = moments.slots, model.groups
         means, matrix = self._fit_levels(moments, model, raw)
         #: (group, variable, cell), measured from the moments' centre. And the harmonics' own.
@@ -43,10 +44,10 @@ class Cycle:
         #: How many parameters the samples fix.
         self.parameters = self.levels + np.count_nonzero(self.pivots, axis=(0, 1))
 
-    def _fit_levels(self, moments: Moments, model: Model, raw: Array) -> tuple[Array, Array]:
+    def _fit_levels(self, moments: Summary, model: Model, raw: Array) -> tuple[Array, Array]:
         """Each group's means, and the products about them."""
         if model.groups:
-            firsts = moments.sums[:, :, entry_table(len(raw))[0]]
+            firsts = moments.sums[:][:, :, entry_table(len(raw))[0]]
             totals = self._every_group(from_lanes(firsts, moments.cells))
             self.weights, met = totals[:, 0].copy(), totals[:, 0] > 0
             self.levels = met.sum(axis=0)
@@ -65,11 +66,11 @@ class Cycle:
         filled[self._slots] = by_slot
         return filled
 
-    def _within(self, moments: Moments, means: Array, matrix: Array) -> Array:
+    def _within(self, moments: Summary, means: Array, matrix: Array) -> Array:
         """(variable, variable, group, cell): each group's products about its means."""
         if not self._groups:
             return matrix[:, :, None]
-        sums = self._every_group(from_lanes(moments.sums, moments.cells)).swapaxes(0, 1)
+        sums = self._every_group(from_lanes(moments.sums[:], moments.cells)).swapaxes(0, 1)
         raw = sums[entry_table(len(matrix) + 1)]
         return raw[1:, 1:] - raw[0, 1:, None] * means.swapaxes(0, 1)
 

@@ -3,10 +3,11 @@
 from dataclasses import replace
 from functools import partial
 
-from xregr.stats.core import folding, moments, sliding_moments
+from xregr.stats.core import folding, gapless, moments, sliding_moments
+from xregr.stats.core.gapless import Summary
 from xregr.stats.core.least_squares import Solution
 from xregr.stats.core.model import Model
-from xregr.stats.core.moments import Moments, Removal
+from xregr.stats.core.moments import Removal
 from xregr.stats.core.statistic import Array, Sweep, Tile
 
 
@@ -14,7 +15,7 @@ def solving_sweep(model: Model) -> Sweep:
     """The sweep that ends in a `Solution`."""
     size = max(model.groups, 1) * moments.entries(len(model.variables))
     summarise, solve = partial(_by_group, model), partial(_solve, model)
-    return Sweep(summarise, moments.merge, solve, size, tile_size=moments.IN_PLACE)
+    return Sweep(summarise, gapless.merge, solve, size, tile_size=moments.IN_PLACE)
 
 
 def model_moments(
@@ -23,21 +24,23 @@ def model_moments(
     codes: Array | None,
     removal: Removal | None = None,
     later: bool = False,
-) -> Moments:
+) -> Summary:
     """In the slots that `codes` gives, by the quickest way. See `moments.summarise`."""
     names = model.variables
+    summary: Summary | None = None
     if removal is None and sliding_moments.pays(tile, names, codes):
         summary = sliding_moments.summarise(tile, names, codes)
     elif folding.pays(tile):
         summary = folding.summarise(tile, names, codes, removal)
-    else:
-        summary = moments.summarise(tile, names, codes, removal=removal, later=later)
+    elif removal is None:
+        summary = gapless.summarise(tile, names, codes, later)
+    summary = summary or moments.summarise(tile, names, codes, removal=removal, later=later)
     return replace(summary, constants={name: tile.floats(name)[0] for name in model.constants})
 
 
-def _by_group(model: Model, tile: Tile, _: None) -> Moments:
+def _by_group(model: Model, tile: Tile, _: None) -> Summary:
     return model_moments(model, tile, model.slots(tile))
 
 
-def _solve(model: Model, summary: Moments, _: None) -> Solution:
+def _solve(model: Model, summary: Summary, _: None) -> Solution:
     return Solution(summary, model)

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from xregr.stats.core import moments
+from xregr.stats.core import gapless, moments
 from xregr.stats.core.lane_layout import LANES
 from xregr.stats.core.model import Model
 from xregr.stats.core.moments import Moments
@@ -47,8 +47,9 @@ def _batch(model: Model, columns: Array, tile: Tile) -> Moments:
     lagged = {f"lag {i}": column[:, None] for i, column in enumerate(columns)}
     others = [name for name in model.variables if name != x]
     names = [*lagged, *others]
-    joint = moments.summarise(
-        replace(tile, arrays={**tile.arrays, **lagged}), names, model.slots(tile), apart=len(lagged)
+    every, codes = replace(tile, arrays={**tile.arrays, **lagged}), model.slots(tile)
+    joint = gapless.summarise(every, names, codes) or moments.summarise(
+        every, names, codes, apart=len(lagged)
     )
     own = [[names.index(lag if name == x else name) for name in model.variables] for lag in lagged]
     parts = [joint.select(np.array(own))]

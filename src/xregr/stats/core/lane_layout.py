@@ -34,5 +34,9 @@ def to_lanes(values: Array) -> Array:
 
 def from_lanes(values: Array, cells: int) -> Array:
     """``(pack, ..., lane)`` to ``(..., cell)``."""
-    moved = values.transpose(*range(1, values.ndim - 1), 0, -1)
-    return moved.reshape(*values.shape[1:-1], len(values) * LANES)[..., :cells]
+    return side_by_side(values.transpose(*range(1, values.ndim - 1), 0, -1), cells)
+
+
+def side_by_side(values: Array, cells: int) -> Array:
+    """``(..., pack, lane)`` to ``(..., cell)``."""
+    return values.reshape(*values.shape[:-2], values.shape[-2] * LANES)[..., :cells]

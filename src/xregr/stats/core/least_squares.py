@@ -7,10 +7,10 @@ import numpy as np
 
 from xregr.stats.core.caching import cached_property
 from xregr.stats.core.cycle import Cycle
-from xregr.stats.core.lane_layout import from_lanes
+from xregr.stats.core.gapless import Summary
 from xregr.stats.core.matrices import diagonal, dot, eliminate
 from xregr.stats.core.model import Model
-from xregr.stats.core.moments import Moments, Removal, subtract
+from xregr.stats.core.moments import Removal, subtract
 from xregr.stats.core.statistic import Array, Tile
 
 EPSILON = float(np.finfo(np.float64).eps)
@@ -28,15 +28,15 @@ class Solution:
     errors the level is uncorrelated with the slopes.
     """
 
-    def __init__(self, moments: Moments, model: Model) -> None:
+    def __init__(self, moments: Summary, model: Model) -> None:
         self.model, self.constants = model, moments.constants
-        totals = from_lanes(moments.totals, moments.cells)
+        totals = moments.cell_totals
         self.n, self.weight_squares = totals[:2]
         #: The first and last sample's "time", and their "calendar step".
         self.times, self.steps = totals[2:4], totals[4:]
         raw = moments.products
         self.weight = raw[0, 0].copy()  # A view would keep all the products, between readings too.
-        centre, mean = from_lanes(moments.centre, moments.cells), raw[0, 1:] / self.weight
+        centre, mean = moments.cell_centre, raw[0, 1:] / self.weight
         squares, own = diagonal(raw)[1:], slice(len(model.harmonics), None)
         #: The mean is measured from the centre.
         self.centre, self.mean = centre[own], mean[own]

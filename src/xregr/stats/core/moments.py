@@ -1,26 +1,38 @@
 """The mergeable summary behind every least-squares statistic."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
 
+from xregr.stats.core.caching import cached_property
 from xregr.stats.core.lane_layout import LANES, empty_lanes, from_lanes, packs, to_lanes
 from xregr.stats.core.model import groups_of
-from xregr.stats.core.statistic import DEFAULT_FILL, Array, Tile
+from xregr.stats.core.sources import Sources, lined_up
+from xregr.stats.core.statistic import Array, Tile
 
 #: Tiles may be this large where a kernel reads them in place.
 IN_PLACE = 2**24
-#: The packs whose sums stay in cache while their samples go by.
-_PANEL = 256
 #: How far a centre may lie from the mean, as the share of the squares about it that is variance.
 _OFF_CENTRE = 1e-5
 #: Each move of a centre gains about fifteen digits.
 _MOST_MOVES = 3
 #: The tile arrays whose range over a cell's samples is kept. They rise together.
 CLOCKS = ("time", "calendar step")
+
+
+@dataclass(frozen=True)
+class LaterSums:
+    """Sums that are found for some packs at a time, since all of them would not fit in cache."""
+
+    find: Callable[[slice], Any]
+    #: (pack, entry, lane): over all slots, if that is known.
+    total: Any = None
+
+    def __getitem__(self, own: slice) -> Array:
+        return self.find(own)
 
 
 @dataclass(frozen=True)
@@ -33,8 +45,8 @@ class Moments:
 
     cells: int
     slots: Array
-    #: (pack, slot, entry, lane): the lower triangle, row by row. An array, or `LaterSums`.
-    sums: Any
+    #: (pack, slot, entry, lane): the lower triangle, row by row.
+    sums: Array | LaterSums
     #: (pack, variable, lane)
     centre: Array
     #: (pack, 6, lane): count, sum of squared weights, and the first and last of each of `CLOCKS`.
@@ -46,30 +58,46 @@ class Moments:
 
     def select(self, sets: Array) -> "Moments":
         """Of each (set, variable) row of variables, over the same samples, as further cells."""
-        rows = np.pad(sets + 1, [(0, 0), (1, 0)])
-        lower = np.tril_indices(rows.shape[1])
-        chosen = entry_table(self.centre.shape[1] + 1)[rows[:, lower[0]], rows[:, lower[1]]]
-        shape = (len(sets), *self.sums.shape[:2], chosen.shape[1], LANES)
+        rows, held = np.pad(sets + 1, [(0, 0), (1, 0)]), self.sums[:]
+        below, beside = lower_triangle(rows.shape[1])
+        chosen = entry_table(self.centre.shape[1] + 1)[rows[:, below], rows[:, beside]]
+        shape = (len(sets), *held.shape[:2], chosen.shape[1], LANES)
         sums = empty_lanes(shape)
         for own, places in zip(sums, chosen, strict=True):
-            self.sums.take(places, axis=2, out=own, mode="clip")
+            held.take(places, axis=2, out=own, mode="clip")
         return replace(
             self,
-            cells=len(sets) * len(self.sums) * LANES,
+            cells=len(sets) * len(held) * LANES,
             sums=sums.reshape(-1, *shape[2:]),
             centre=np.concatenate(self.centre[:, sets].swapaxes(0, 1)),
             totals=np.tile(self.totals, (len(sets), 1, 1)),
             precision=self.precision[sets[0]],
         )
 
+    @cached_property
+    def cell_centre(self) -> Array:
+        """(variable, cell)"""
+        return from_lanes(self.centre, self.cells)
+
+    @property
+    def cell_totals(self) -> Array:
+        """(6, cell)"""
+        return from_lanes(self.totals, self.cells)
+
     @property
     def products(self) -> Array:
         """Over all slots, as symmetric matrices: (row, column, cell)."""
-        total = self.sums.total if isinstance(self.sums, LaterSums) else _over_slots(self.sums)
-        return from_lanes(total, self.cells)[entry_table(self.centre.shape[1] + 1)]
+        return from_lanes(over_slots(self.sums), self.cells)[entry_table(self.centre.shape[1] + 1)]
+
+    def split(self, own: slice) -> tuple[Array, Array]:
+        """Some packs' sums, as arrays that begin with all rows but the last, and end with that."""
+        sums = self.sums[own]
+        return sums, sums
 
 
-def _over_slots(sums: Array) -> Array:
+def over_slots(sums: Array | LaterSums) -> Array:
+    if isinstance(sums, LaterSums):
+        return sums.total
     return sums[:, 0] if sums.shape[1] == 1 else sums.sum(axis=1)
 
 
@@ -93,6 +121,11 @@ def entry_table(size: int) -> Array:
     """Where each element of a symmetric matrix lies in its packed lower triangle."""
     low, high = np.sort(np.indices((size, size)), axis=0)
     return high * (high + 1) // 2 + low
+
+
+@cache
+def lower_triangle(size: int) -> tuple[Array, ...]:
+    return np.tril_indices(size)
 
 
 def entries(variables: int) -> int:
@@ -124,7 +157,7 @@ def summarise(
     precision = np.array([tile.precision(name) for name in summing.kept])
     centre, totals = np.zeros((packs(cells), len(summing.kept), LANES)), empty_totals(cells)
     if removal is not None:
-        rest = LaterSums(summing, to_lanes(removal.centre), None)
+        rest = LaterSums(partial(summing.of_packs, to_lanes(removal.centre)))
         return Moments(
             cells, summing.present, rest if later else rest[:], centre, totals, precision
         )
@@ -137,7 +170,7 @@ def summarise(
             break
         centre += shift
     clock.convert(totals)
-    found = LaterSums(summing, centre, sums[:, 0]) if later else sums
+    found = LaterSums(partial(summing.of_packs, centre), sums[:, 0]) if later else sums
     return Moments(cells, summing.present, found, centre, totals, precision)
 
 
@@ -174,13 +207,7 @@ class _Summing:
         from xregr.stats.kernels.sums import workspace
 
         samples, self._cells = tile.shape
-        rows, slots, self.present = np.arange(samples), np.zeros(samples, np.intp), np.zeros(1, int)
-        if codes is not None:
-            rows = rows if codes.min(initial=0) >= 0 else np.flatnonzero(codes >= 0)
-            rows = rows[np.argsort(codes[rows], kind="stable")]
-            counts = np.bincount(codes[rows])
-            self.present = np.flatnonzero(counts)
-            slots = np.repeat(np.arange(len(self.present)), counts[self.present])
+        rows, slots, self.present = lined_up(samples, codes)
         if self._cells > LANES:
             # Rows that every cell lacks would keep the kernel from its path without masks.
             for name in names:
@@ -215,25 +242,14 @@ class _Summing:
         )  # fmt: skip
         return sums
 
-
-@dataclass(frozen=True)
-class LaterSums:
-    """Sums that are found for some packs at a time, since all of them would not fit in cache."""
-
-    summing: _Summing
-    centre: Array
-    #: (pack, entry, lane): over all slots, if that is known.
-    total: Any
-
-    def __getitem__(self, own: slice) -> Array:
-        centre = self.centre[own]
-        totals = np.zeros((len(centre), 2, LANES))
-        return self.summing.run(own.start or 0, centre, True, totals, np.empty(0), by_slot=True)
+    def of_packs(self, centre: Array, own: slice) -> Array:
+        totals = np.zeros((len(centre[own]), 2, LANES))
+        return self.run(own.start or 0, centre[own], True, totals, np.empty(0), by_slot=True)
 
 
 def _shift_to_mean(sums: Array, variables: int) -> Array:
     """How to move each centre that is a wild sample of little weight, and would cost digits."""
-    total, table = _over_slots(sums), entry_table(variables + 1)
+    total, table = over_slots(sums), entry_table(variables + 1)
     firsts, squares = total[:, table[0, 1:]], total[:, table.diagonal()[1:]]
     with np.errstate(all="ignore"):
         mean = firsts / total[:, :1]
@@ -259,11 +275,11 @@ def about(centre: Array, parts: Sequence[Moments], slots: Array) -> Array:
     """The parts' sums together, about another centre. They have just these slots."""
     from xregr.stats.kernels.merging import add_shifted
 
-    sums = empty_lanes((len(centre), len(slots), *parts[0].sums.shape[2:]))
+    sums = empty_lanes((len(centre), len(slots), entries(centre.shape[1]), LANES))
     shift, new = np.zeros((centre.shape[1] + 1, LANES)), np.ones(len(slots), bool)
     for part in parts:
         own = np.searchsorted(slots, part.slots)
-        add_shifted(_dense(part.centre, part.sums), own, new[own], centre, shift, sums)
+        add_shifted(_dense(part.centre, part.sums[:]), own, new[own], centre, shift, sums)
         new[own] = False
     return sums
 
@@ -290,30 +306,3 @@ def _in_lanes(removal: Removal, tile: Tile) -> tuple[Array, Array, Array]:
     grouped = len(removal.offsets) > 1
     groups = groups_of(tile) if grouped else np.zeros(tile.shape[0], np.intp)
     return to_lanes(removal.offsets), to_lanes(removal.coefficients), groups
-
-
-class Sources:
-    """The kernels' table of addresses and strides. It keeps the arrays behind them alive."""
-
-    def __init__(self, tile: Tile, names: Sequence[str], *outputs: Array) -> None:
-        self._arrays = [*(_as_float(tile.arrays[name]) for name in names), *outputs]
-        layouts = [
-            (*(stride * (size > 1) for stride, size in zip(a.strides, a.shape, strict=True)),)
-            for a in self._arrays
-        ]
-        self.table = np.array(
-            [(a.ctypes.data, *s, a.itemsize) for a, s in zip(self._arrays, layouts, strict=True)],
-            np.int64,
-        )
-        self.fills = np.array(
-            [(DEFAULT_FILL, tile.fills.get(name, DEFAULT_FILL)) for name in names]
-        )
-        # Follow memory: across all the cells if they are adjacent, else along each pack's series.
-        along_series = any(0 < abs(sample) < abs(cell) for sample, cell in layouts)
-        self.panel = 1 if along_series else min(packs(tile.shape[1]), _PANEL)
-
-
-def _as_float(values: Array) -> Array:
-    if values.dtype in (np.dtype("=f4"), np.dtype("=f8")):
-        return values
-    return values.astype(np.float32 if np.can_cast(values.dtype, np.float32) else np.float64)

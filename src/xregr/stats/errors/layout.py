@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from xregr.stats.core import moments
+from xregr.stats.core import gapless, moments
+from xregr.stats.core.gapless import Summary
 from xregr.stats.core.lane_layout import to_lanes
-from xregr.stats.core.moments import Moments
 from xregr.stats.core.statistic import Array, Sweep, Tile
 
 MOST_BLOCKS, FEWEST_BLOCKS = 64, 5
@@ -39,10 +39,11 @@ class Layout:
         # The remainder, which numpy finds sooner this way.
         return (blocks - blocks // self.most * self.most).astype(np.min_scalar_type(-self.most))
 
-    def in_order(self, summary: Moments, groups: int = 1) -> Moments:
+    def in_order(self, summary: Summary, groups: int = 1) -> Summary:
         """With each cell's blocks in time order, for slots ``block * groups + group``."""
         if self.turns is None:
             return summary
+        summary = gapless.in_full(summary)
         slots, held = np.arange(self.most * groups), summary.sums[:]
         sums = np.zeros((len(held), len(slots), *held.shape[2:]))
         sums[:, summary.slots] = held
@@ -81,8 +82,8 @@ class Unfinished:
 
 
 def finishing_sweep(
-    summarise: Callable[[Any, Layout, Tile], Moments],
-    conclude: Callable[[Any, Layout, Moments], Sequence[Array]],
+    summarise: Callable[[Any, Layout, Tile], Summary],
+    conclude: Callable[[Any, Layout, Summary], Sequence[Array]],
     finish: Callable[[Any, Sequence[Array]], Any],
     size: int,
 ) -> Sweep:
@@ -93,14 +94,14 @@ def finishing_sweep(
 
 @dataclass(frozen=True)
 class _Finishing:
-    summarise: Callable[[Any, Layout, Tile], Moments]
-    conclude: Callable[[Any, Layout, Moments], Sequence[Array]]
+    summarise: Callable[[Any, Layout, Tile], Summary]
+    conclude: Callable[[Any, Layout, Summary], Sequence[Array]]
     finish: Callable[[Any, Sequence[Array]], Any]
 
-    def each(self, tile: Tile, state: Unfinished) -> list[Moments]:
+    def each(self, tile: Tile, state: Unfinished) -> list[Summary]:
         return [self.summarise(state.fit, own, tile.of_cells(own.cells)) for own in state.layouts]
 
-    def all(self, summaries: list[Moments] | None, state: Unfinished) -> Any:
+    def all(self, summaries: list[Summary] | None, state: Unfinished) -> Any:
         found = [whole.copy() for whole in state.found] if summaries else state.found
         for layout, summary in zip(state.layouts, summaries or [], strict=True):
             for whole, part in zip(found, self.conclude(state.fit, layout, summary), strict=True):
@@ -112,5 +113,5 @@ def _has_layouts(state: Unfinished) -> bool:
     return bool(state.layouts)
 
 
-def merge_each(summaries: Sequence[Sequence[Moments]]) -> list[Moments]:
-    return [moments.merge(parts) for parts in zip(*summaries, strict=True)]
+def merge_each(summaries: Sequence[Sequence[Summary]]) -> list[Summary]:
+    return [gapless.merge(parts) for parts in zip(*summaries, strict=True)]

@@ -23,11 +23,12 @@ class LongMemory(TimeBlocks):
     description = "long-memory (time blocks, averaged over power-law spectra)"
     straight = np.inf
 
-    def _variances(self, scores: Scores, jointly: bool) -> tuple[Array, Array]:
-        planes, joint = super()._variances(scores, jointly)
-        parts = Variances(*planes.transpose(1, 2, 0, 3))
-        roots, errors = scores.blocks.transpose(1, 0, 3, 2)
-        regressors, loadings = scores.terms[:, :2].transpose(1, 2, 0, 4, 3)
+    def _variances(self, scores: Scores, first: int, planes: Array, joint: Array) -> None:
+        super()._variances(scores, first, planes, joint)
+        parts = Variances(*planes[:, :, first : first + len(scores.rss)])
+        roots, errors = (a.swapaxes(1, 2) for a in np.broadcast_arrays(scores.roots, scores.errors))
+        terms = np.broadcast_to(scores.terms, (len(errors), *scores.terms.shape[1:]))
+        regressors, loadings = terms[:, :2].transpose(1, 2, 0, 4, 3)
         for count in np.unique(parts.blocks[parts.blocks >= FEWEST_BLOCKS]).astype(int):
             cells = parts.blocks[0] == count
             series = np.concatenate([loadings[:, cells], regressors[:, cells], errors[None, cells]])
@@ -35,7 +36,6 @@ class LongMemory(TimeBlocks):
             cosines, size = fft.dct(held, norm="ortho"), len(loadings)
             found = _averaged(cosines[:size], cosines[size:], np.maximum(parts.spare[0, cells], 1))
             parts.between[:, cells], parts.between_noise[:, cells] = found
-        return planes, joint
 
 
 def _averaged(loadings: Array, variables: Array, spare: Array) -> tuple[Array, Array]:

@@ -8,9 +8,9 @@ import numpy as np
 
 from xregr.stats.core.estimate import Estimate
 from xregr.stats.core.fitting import solving_sweep
+from xregr.stats.core.gapless import Summary
 from xregr.stats.core.least_squares import Solution
 from xregr.stats.core.model import Model
-from xregr.stats.core.moments import Moments
 from xregr.stats.core.statistic import Array, Output, Reduction, Sweep, Tile, keep_summary
 from xregr.stats.errors.method import Errors
 
@@ -77,7 +77,7 @@ class FromNoise(Errors):
         return [replace(solve, finish=partial(_estimate, model, names))]
 
 
-def _estimate(model: Model, names: list[str], summary: Moments, _: None) -> Estimate:
+def _estimate(model: Model, names: list[str], summary: Summary, _: None) -> Estimate:
     solution = Solution(summary, model)
     dof, *entries = (
         np.broadcast_to(summary.constants[name], summary.cells) for name in ("noise dof", *names)

@@ -25,12 +25,12 @@ def among_series(
 
 
 def _jackknife(scores: Scores) -> Array:
-    regressors, loadings, within, spread = scores.terms.swapaxes(0, 1)
+    regressors, loadings, spread = scores.terms.swapaxes(0, 1)
     between, sizes = (regressors * loadings).sum(axis=1, keepdims=True), loadings**2 + spread
     unit = sizes.sum(axis=2)
     effective = unit**2 / (sizes**2).sum(axis=2)
     counted = np.clip((effective - _PAIR) / (_SAMPLE - _PAIR), 0, 1)[:, :, None]
-    moves = counted * within / np.maximum(1 - spread / unit[:, :, None], _LEAST_LEFT)
-    moves += loadings * scores.blocks[:, 1:] / np.maximum(1 - between, _LEAST_LEFT)
+    moves = counted * scores.within / np.maximum(1 - spread / unit[:, :, None], _LEAST_LEFT)
+    moves += loadings * scores.errors[:, None] / np.maximum(1 - between, _LEAST_LEFT)
     variance = (moves**2).sum(axis=2) * (1 - 1 / effective)
-    return np.stack([variance / unit, np.maximum(effective - 1, 1)], axis=1)
+    return np.stack(np.broadcast_arrays(variance / unit, np.maximum(effective - 1, 1)), axis=1)

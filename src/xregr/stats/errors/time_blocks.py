@@ -11,11 +11,11 @@ from xregr.stats.core import moments
 from xregr.stats.core.caching import cached_property
 from xregr.stats.core.estimate import Estimate, raised
 from xregr.stats.core.fitting import model_moments, solving_sweep
-from xregr.stats.core.lane_layout import LANES, empty_lanes, from_lanes
+from xregr.stats.core.gapless import Gapless, Summary
+from xregr.stats.core.lane_layout import LANES, empty_lanes, packs, side_by_side
 from xregr.stats.core.least_squares import Solution
 from xregr.stats.core.matrices import diagonal
 from xregr.stats.core.model import Model
-from xregr.stats.core.moments import Moments
 from xregr.stats.core.statistic import Array, Sweep, Tile
 from xregr.stats.errors import complete
 from xregr.stats.errors.layout import (
@@ -119,9 +119,16 @@ class TimeBlocks(Errors):
 
         With (parameter, cell) `shares`, it is that mean over the parameters.
         """
-        found = zip(*(self._variances(batch, shares is None) for batch in batches), strict=True)
-        planes, joint = (from_lanes(np.concatenate(lanes), len(variance)) for lanes in found)
-        parts = Variances(*planes)
+        planes = joint = np.empty(0)
+        done, cells = 0, len(variance)
+        for batch in batches:
+            if not done:
+                size, lanes = batch.within.shape[1], (packs(cells), LANES)
+                planes = np.empty((len(Variances._fields), size, *lanes))
+                joint = np.empty((size * (shares is None), size, *lanes))
+            self._variances(batch, done, planes, joint)
+            done += len(batch.rss)
+        parts, joint = Variances(*side_by_side(planes, cells)), side_by_side(joint, cells)
         if shares is not None:
             parts = parts.averaged(shares)
         total = parts.between + parts.within
@@ -132,18 +139,13 @@ class TimeBlocks(Errors):
         blank = np.where(parts.blocks > FEWEST_BLOCKS - 0.5, 0, np.nan)
         return Inflation(factor + blank, np.maximum(dof, 1) + blank, parts.effective, joint)
 
-    def _variances(self, scores: Scores, jointly: bool) -> tuple[Array, Array]:
-        from xregr.stats.kernels.blocks import PAST, variances
+    def _variances(self, scores: Scores, first: int, planes: Array, joint: Array) -> None:
+        """Fill in these packs of (..., pack, lane) arrays, from the `first` on."""
+        from xregr.stats.kernels.blocks import FACTS, OWN, variances
 
-        packs, _, size = scores.terms.shape[:3]
-        parts = np.empty((packs, len(Variances._fields), size, LANES))
-        joint = np.empty((packs, size * jointly, size, LANES))
-        work = empty_lanes((PAST + size, len(scores.places), LANES))
-        straight = 0.0 if self.trend else self.straight
-        variances(
-            scores.blocks, scores.terms, scores.fit, scores.places, straight, work, parts, joint
-        )
-        return parts, joint
+        size, blocks = scores.within.shape[1:3]
+        work = (empty_lanes((OWN + 2 * size, blocks, LANES)), np.empty((size, FACTS, LANES)))
+        variances(tuple(scores), 0.0 if self.trend else self.straight, *work, first, planes, joint)
 
     def sweeps(self, model: Model) -> list[Sweep]:
         size = self.axis_blocks * moments.entries(len(model.regressors) + 1)
@@ -159,7 +161,7 @@ class TimeBlocks(Errors):
         first = replace(
             solve,
             summarise=partial(self._with_cycle, model),
-            merge=merge_each,
+            merge=complete.merge,
             finish=partial(self._after_cycle, model),
             size=solve.size + size,
         )
@@ -169,34 +171,32 @@ class TimeBlocks(Errors):
             finishing = replace(finishing, summarise=summarise, finish=finish, needed=None)
         return [first, finishing]
 
-    def _at_axis_width(self, model: Model, tile: Tile, _: None) -> list[Moments]:
+    def _at_axis_width(self, model: Model, tile: Tile, _: None) -> list[Summary]:
         later = _in_batches(tile) and tile.shape[0] <= _SHORT
         by_block = model_moments(model, tile, self.axis_layout.codes(tile), later=later)
         by_series = [model_moments(model, tile, tile.column("series"))] if self.pooled else []
         return [by_block, *by_series]
 
-    def _with_cycle(self, model: Model, tile: Tile, _: None) -> list[Moments]:
+    def _with_cycle(self, model: Model, tile: Tile, _: None) -> list[Summary]:
         by_group = model_moments(model, tile, model.slots(tile))
+        # The fit of x on y would need the squares of y less its cycle.
+        if self.symmetric or not isinstance(by_group, Gapless):
+            return [by_group]
         return [by_group, *complete.summarise(model, tile, self.axis_layout)]
 
-    def _begin(self, model: Model, summaries: list[Moments], _: None) -> Unfinished:
+    def _begin(self, model: Model, summaries: list[Summary], _: None) -> Unfinished:
         fit = self._seen(Solution(summaries[0], model))
         fit = fit.with_series(summaries[1]) if self.pooled else fit
         found = self._conclude(fit, self.axis_layout, summaries[0])
         return Unfinished(fit, found, self.finer(fit.solution.steps, fit.solution.valid))
 
-    def _after_cycle(self, model: Model, summaries: list[Moments], _: None) -> Unfinished:
+    def _after_cycle(self, model: Model, summaries: list[Summary], _: None) -> Unfinished:
         by_group, *ahead = summaries
         fit = self._seen(solution := Solution(by_group, model))
         steps, valid = solution.steps, solution.valid
-        if ahead:
-            first, last = np.where(valid, steps, 0).astype(np.int64)
-            shifts = narrowest(first, last, self.most)
-            done = valid & complete.cells(solution, ahead[1]) & (shifts == self.axis_layout.shift)
-            if 2 * np.count_nonzero(done) > np.count_nonzero(valid):
-                by_block = complete.without_cycle(solution, *ahead)
-                found = self._conclude(fit, self.axis_layout, by_block)
-                return Unfinished(fit, found, layouts(steps, valid & ~done, self.most, done=-1))
+        if ahead and not self.finer(steps, valid):
+            by_block = complete.without_cycle(solution, *ahead)
+            return Unfinished(fit, self._conclude(fit, self.axis_layout, by_block), [])
         shape = solution.inverse.shape
         found = [np.full(own, np.nan) for _ in fit.views for own in (*[shape[1:]] * 3, shape)]
         return Unfinished(fit, found, layouts(steps, valid, self.most))
@@ -206,17 +206,17 @@ class TimeBlocks(Errors):
         return _Fit(solution, (direct, direct.swapped()) if self.symmetric else (direct,))
 
     @staticmethod
-    def _summarise(fit: "_Fit", layout: Layout, tile: Tile) -> Moments:
+    def _summarise(fit: "_Fit", layout: Layout, tile: Tile) -> Summary:
         return fit.summarise(tile, layout.cells, layout.codes(tile))
 
-    def _conclude(self, fit: "_Fit", layout: Layout, summary: Moments) -> list[Array]:
+    def _conclude(self, fit: "_Fit", layout: Layout, summary: Summary) -> list[Array]:
         solution, cells = fit.solution, layout.cells
         summary, dof = layout.in_order(summary), solution.dof[cells]
         lost = self._lost_to_harmonics(solution, layout)
+        totals, means = np.array([solution.n[cells], dof, *lost]), fit.means(summary, cells)
         found: list[Array] = []
         for view in fit.views:
-            totals = np.array([solution.n[cells], dof, view.rss[cells], *lost])
-            batches = view.scores(summary, cells, fit.means(summary, cells), totals)
+            batches = view.scores(summary, cells, means, totals)
             found += self.inflation(batches, view.rss[cells] / dof)
         return found
 
@@ -274,21 +274,21 @@ class _Fit:
     #: For each view, what `among_series` gives.
     series: tuple[tuple[Array, Array], ...] = ()
 
-    def summarise(self, tile: Tile, cells: Array | slice, codes: Array) -> Moments:
+    def summarise(self, tile: Tile, cells: Array | slice, codes: Array) -> Summary:
         """The moments of some cells' regressors and y, less any cycle."""
         solution, removal = self.solution, None
         if solution.model.has_cycle:
             removal = solution.removal(range(len(solution.centre)), after=0).of_cells(cells)
         return model_moments(solution.model, tile, codes, removal, _in_batches(tile))
 
-    def means(self, summary: Moments, cells: Array | slice) -> Array:
+    def means(self, summary: Summary, cells: Array | slice) -> Array:
         """What the fit takes from the variables in such a summary."""
-        solution, centre = self.solution, from_lanes(summary.centre, summary.cells)
+        solution, centre = self.solution, summary.cell_centre
         if solution.model.has_cycle:
             return -centre
         return solution.centre[:, cells] - centre + solution.cycle.means[0][:, cells]
 
-    def with_series(self, summary: Moments) -> "_Fit":
+    def with_series(self, summary: Summary) -> "_Fit":
         every, none = slice(None), np.empty((0, summary.cells))
         means, dof = self.means(summary, every), self.solution.dof
         found = (
@@ -297,11 +297,11 @@ class _Fit:
         return replace(self, series=tuple(found))
 
 
-def _and_by_series(finishing: Sweep, tile: Tile, state: Unfinished) -> list[Moments]:
+def _and_by_series(finishing: Sweep, tile: Tile, state: Unfinished) -> list[Summary]:
     by_series = state.fit.summarise(tile, slice(None), tile.column("series"))
     return [*finishing.summarise(tile, state), by_series]
 
 
-def _with_series(finishing: Sweep, summaries: list[Moments], state: Unfinished) -> Estimate:
+def _with_series(finishing: Sweep, summaries: list[Summary], state: Unfinished) -> Estimate:
     *by_block, by_series = summaries
     return finishing.finish(by_block, replace(state, fit=state.fit.with_series(by_series)))

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from xregr.stats.core.caching import cached_property
+from xregr.stats.core.gapless import Summary
 from xregr.stats.core.lane_layout import LANES, from_lanes, to_lanes
-from xregr.stats.core.moments import Moments
 from xregr.stats.core.statistic import Array
 from xregr.stats.errors.pooling import among_series
 from xregr.stats.errors.scores import BATCH, Scores
@@ -54,9 +54,9 @@ class GroupMeans:
     steps: Array
 
     @classmethod
-    def of(cls, summary: Moments, groups: int, n: Array | None = None) -> "GroupMeans":
+    def of(cls, summary: Summary, groups: int, n: Array | None = None) -> "GroupMeans":
         """`n` is needed if the samples are weighted."""
-        slots, sums = summary.slots, from_lanes(summary.sums, summary.cells)
+        slots, sums = summary.slots, from_lanes(summary.sums[:], summary.cells)
         group = slots % groups
         weight, total, raw = _by_group(sums, group, groups).swapaxes(0, 1)
         n = weight if n is None else n
@@ -64,8 +64,7 @@ class GroupMeans:
         squares = raw - total * means
         squares[squares <= _ROUNDING * raw] = 0
         errors = sums[:, 1] - sums[:, 0] * means[group]
-        centre = from_lanes(summary.centre, summary.cells)[0]
-        steps = from_lanes(summary.totals[:, 4:], summary.cells)
+        centre, steps = summary.cell_centre[0], summary.cell_totals[4:]
         whole = (n, means, squares, np.maximum(n - 1, 0), weight, weight)
         return cls(slots, sums[:, 0], errors, *whole, centre, steps)
 
@@ -164,7 +163,8 @@ class GroupMeans:
         groups, n = len(self.n), self.n.sum(axis=0)
         blocks, place = np.unique(self.slots // groups, return_inverse=True)
         size, zero = 1 + groups * (groups > 1), np.zeros_like(n)
-        fit = to_lanes(np.array([n, self.pooled.dof, self.squares.sum(axis=0), zero, zero]))
+        fit = to_lanes(np.array([n, self.pooled.dof, zero, zero]))
+        rss = to_lanes(self.squares.sum(axis=0))
         sums = to_lanes(np.array([self.counts, self.errors]))
         own_share = to_lanes(np.where(self.n > 0, 1 / self.worth, 0))[:, :, None]
         total = to_lanes(self.worth.sum(axis=0)[None])[:, :, None]
@@ -173,24 +173,26 @@ class GroupMeans:
             own = slice(start, start + packs)
             dense = np.zeros((len(fit[own]), 2, groups, len(blocks), LANES))
             dense[:, :, self.slots % groups, place] = sums[own]
-            found = _group_scores(dense, own_share[own], total[own], size)
-            yield Scores(blocks.astype(np.float64), *found, fit[own])
+            roots, terms, errors, within = _group_scores(dense, own_share[own], total[own], size)
+            yield Scores(
+                blocks.astype(np.float64), roots, terms, fit[own], errors, within, rss[own]
+            )
 
 
-def _group_scores(sums: Array, own_share: Array, total: Array, size: int) -> tuple[Array, Array]:
-    """The blocks and terms of `Scores`, from counts and errors as (pack, 2, group, block, lane)."""
+def _group_scores(sums: Array, own_share: Array, total: Array, size: int) -> tuple[Array, ...]:
+    """The blocks' arrays in `Scores`, from counts and errors as (pack, 2, group, block, lane)."""
     counts, errors = sums.swapaxes(0, 1)
     weight, error = (values.sum(axis=1, keepdims=True) for values in (counts, errors))
     scale, share, portions = np.where(weight > 0, weight**-0.5, 0), 1 / total, counts * own_share
-    blocks = np.concatenate([weight * scale, error * scale], axis=1)
-    terms = np.zeros((len(counts), 4, size, *counts.shape[2:]))
-    terms[:, 0, :1], terms[:, 1, :1] = blocks[:, :1], blocks[:, :1] * share
+    roots, terms = weight * scale, np.zeros((len(counts), 3, size, *counts.shape[2:]))
+    terms[:, 0, :1], terms[:, 1, :1] = roots, roots * share
+    within = np.zeros_like(terms[:, 0])
     if size > 1:
-        within = counts / np.where(weight > 0, weight, 1)
+        part = counts / np.where(weight > 0, weight, 1)
         terms[:, 0, 1:], terms[:, 1, 1:] = counts * scale, (portions - weight * share) * scale
-        terms[:, 2, 1:] = (errors - within * error) * own_share
-        terms[:, 3, 1:] = portions * own_share * (1 - within)
-    return blocks, terms
+        terms[:, 2, 1:] = portions * own_share * (1 - part)
+        within[:, 1:] = (errors - part * error) * own_share
+    return roots[:, 0], terms, (error * scale)[:, 0], within
 
 
 def _by_group(values: Array, group: Array, groups: int) -> Array:

@@ -8,6 +8,7 @@ import numpy as np
 
 from xregr.stats.core import moments
 from xregr.stats.core.estimate import Estimate, raised
+from xregr.stats.core.gapless import Summary
 from xregr.stats.core.model import Model
 from xregr.stats.core.moments import Moments
 from xregr.stats.core.statistic import Array, Sweep, Tile
@@ -81,7 +82,7 @@ class Grouping:
         conclude: Callable[..., Sequence[Array]],
         sums: list[GroupMeans],
         layout: Layout,
-        summary: Moments,
+        summary: Summary,
     ) -> Sequence[Array]:
         summary, n = layout.in_order(summary, self.groups), sums[0].n[:, layout.cells]
         return conclude(GroupMeans.of(summary, self.groups, n), layout)

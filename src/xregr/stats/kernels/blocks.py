@@ -1,6 +1,7 @@
-"""The kernels behind the errors that go by time blocks. docs/methods.md has the formulas.
+"""The kernel behind the errors that go by time blocks. docs/methods.md has the formulas.
 
-Both work on the arrays of `errors.scores.Scores`, whose planes are named there.
+It works on the arrays of `errors.scores.Scores`. What does not depend on the errors is worked out
+first, and only once if the cells share it.
 """
 
 from typing import Any
@@ -10,11 +11,14 @@ import numpy as np
 from xregr.stats.core.statistic import Array
 from xregr.stats.kernels.jit import bare_kernel, inlined
 from xregr.stats.kernels.lanes import any_lane, get, put, splat, sqrt, where
+from xregr.stats.kernels.scores import LOADING, REGRESSOR, SPREAD
 
-#: The planes of the blocks, then the further ones of the work on them.
-ROOT, ERROR, LEVERAGE, CURVES, PAST = 0, 1, 2, 3, 7
-REGRESSOR, LOADING, WITHIN, SPREAD = range(4)
-SAMPLES, DOF, RSS, LOST, LOST_ADJACENT = range(5)
+#: The planes of the work on the blocks. From `OWN` on, each parameter has two.
+ROOT, ERROR, LEVERAGE, CURVES, OWN = 0, 1, 2, 3, 7
+PAST, GAIN = OWN, OWN + 1
+SAMPLES, DOF, LOST, LOST_ADJACENT = range(4)
+#: How many numbers `_describe` keeps of each parameter.
+FACTS = 7
 
 #: Bounds on the autocorrelation between blocks. The highest is a memory of about twelve blocks.
 LOWEST, HIGHEST = -0.9, 0.92
@@ -34,65 +38,6 @@ def _greater(a: Any, b: Any) -> Any:
 def _clipped(value: Any, low: Any, high: Any) -> Any:
     """NaN becomes `low`."""
     return where(value > low, where(value > high, high, value), low)
-
-
-@inlined
-def _entry(i: int, j: int) -> int:
-    return max(i, j) * (max(i, j) + 1) // 2 + min(i, j)
-
-
-@bare_kernel
-def project(sums: Array, weights: Array, blocks: Array, terms: Array) -> None:
-    """Turn each block's sums of products into its scores.
-
-    `weights` is (pack, row, variable, lane), on ``[1, variables]``. Its rows are the residual,
-    each slope's regressor, the level's influence, and each slope's.
-    """
-    # A constant size unrolls the loops for the usual case, a line.
-    if terms.shape[2] == 2:
-        _project(2, sums, weights, blocks, terms)
-    else:
-        _project(terms.shape[2], sums, weights, blocks, terms)
-
-
-@inlined
-def _project(size: int, sums: Array, weights: Array, blocks: Array, terms: Array) -> None:
-    width, length = size + 1, sums.shape[1]
-    for pack in range(len(sums)):
-        share = get(weights, (pack, size, 0))
-        for b in range(length):
-            weight, error = get(sums, (pack, b, 0)), splat(0)
-            for j in range(width):
-                error += get(weights, (pack, 0, j)) * get(sums, (pack, b, _entry(j, 0)))
-            scale = where(weight > 0, 1 / sqrt(weight), 0)
-            # Kept here until the slopes are done.
-            put(terms, (pack, SPREAD, 0, b), scale)
-            put(blocks, (pack, ROOT, b), weight * scale)
-            put(blocks, (pack, ERROR, b), error * scale)
-            put(terms, (pack, REGRESSOR, 0, b), weight * scale)
-            put(terms, (pack, LOADING, 0, b), weight * scale * share)
-            put(terms, (pack, WITHIN, 0, b), splat(0))
-        for i in range(1, size):
-            for b in range(length):
-                total = own = score = square = splat(0)
-                for j in range(width):
-                    product = splat(0)
-                    for k in range(width):
-                        product += get(weights, (pack, size + i, k)) * get(
-                            sums, (pack, b, _entry(j, k))
-                        )
-                    total = product if j == 0 else total
-                    own += get(weights, (pack, i, j)) * get(sums, (pack, b, _entry(j, 0)))
-                    score += product * get(weights, (pack, 0, j))
-                    square += product * get(weights, (pack, size + i, j))
-                scale = get(terms, (pack, SPREAD, 0, b))
-                loading = total * scale
-                put(terms, (pack, REGRESSOR, i, b), own * scale)
-                put(terms, (pack, LOADING, i, b), loading)
-                put(terms, (pack, WITHIN, i, b), score - loading * get(blocks, (pack, ERROR, b)))
-                put(terms, (pack, SPREAD, i, b), _greater(square - loading * loading, 0))
-        for b in range(length):
-            put(terms, (pack, SPREAD, 0, b), splat(0))
 
 
 @inlined
@@ -166,37 +111,43 @@ def _straightness(terms: Array, pack: int, work: Array, places: Array) -> Any:
 
 
 @inlined
-def _cap_bends(work: Array, places: Array, count: Any, left: Any, in_trend: Any) -> None:
-    """Shrink the errors' quadratic and cubic parts to what the rest of them could explain."""
-    norm = moment = quadratic = cubic = on_quadratic = on_cubic = splat(0)
+def _curves(work: Array, places: Array) -> tuple[Any, Any]:
+    """Keep orthogonal polynomials. Gives the sums of squares of the quadratic and the cubic."""
+    norm = moment = earlier = step = splat(0)
     for b in range(len(places)):
         root = get(work, (ROOT, b))
         put(work, (CURVES, b), root)
         norm, moment = norm + root * root, moment + root * root * places[b]
-    # Orthogonal polynomials, by their recurrence.
-    step = splat(0)
     for k in range(CURVES, CURVES + 3):
         middle, earlier = moment / norm, norm
-        norm = moment = along = splat(0)
+        norm = moment = splat(0)
         for b in range(len(places)):
-            value = (places[b] - middle) * get(work, (k, b)) - step * get(
-                work, (max(k - 1, CURVES), b)
-            )
+            before = get(work, (max(k - 1, CURVES), b))
+            value = (places[b] - middle) * get(work, (k, b)) - step * before
             put(work, (k + 1, b), value)
             norm, moment = norm + value * value, moment + value * value * places[b]
-            along += value * get(work, (ERROR, b))
         step = norm / earlier
-        quadratic, cubic, on_quadratic, on_cubic = cubic, norm, on_cubic, along / norm
+    return earlier, norm
+
+
+@inlined
+def _cap_bends(work: Array, norms: Any, count: Any, left: Any, in_trend: Any) -> bool:
+    """Shrink the errors' quadratic and cubic parts to what the rest of them could explain."""
+    length, on_quadratic, on_cubic = work.shape[1], splat(0), splat(0)
+    for b in range(length):
+        on_quadratic += get(work, (CURVES + 2, b)) * get(work, (ERROR, b))
+        on_cubic += get(work, (CURVES + 3, b)) * get(work, (ERROR, b))
+    on_quadratic, on_cubic = on_quadratic / norms[0], on_cubic / norms[1]
     rest = _no_neighbours()
-    for b in range(len(places)):
+    for b in range(length):
         bend = on_quadratic * get(work, (CURVES + 2, b)) + on_cubic * get(work, (CURVES + 3, b))
         rest = _with_next(rest, get(work, (ERROR, b)) - bend, get(work, (ROOT, b)) > 0)
 
     p = _autocorrelation(rest[1] / rest[0], count, left, splat(2), 2 - 7 / count, splat(0))
     # Neighbours in a polynomial of degree k correlate by about 1 - (2 k + 1) / count.
-    level = p * (1 - 1 / count)
+    level, changed = p * (1 - 1 / count), False
     for k in range(2, 4):
-        size, norm = (on_quadratic, quadratic) if k == 2 else (on_cubic, cubic)
+        size, norm = on_quadratic if k == 2 else on_cubic, norms[k - 2]
         q = p * (1 - (2 * k + 1) / count)
         gain = (1 + q) / (1 - q)
         spare = left * (1 - (gain + (1 + level) / (1 - level)) / count)
@@ -204,8 +155,11 @@ def _cap_bends(work: Array, places: Array, count: Any, left: Any, in_trend: Any)
         limit = BEND_CAP * sqrt(variance * gain / norm)
         excess = where(count > FEWEST_FOR_BENDS - 1, size - _clipped(size, 0 - limit, limit), 0)
         excess = where(in_trend, excess, 0)
-        for b in range(len(places) if any_lane(excess * excess > 0) else 0):
-            put(work, (ERROR, b), get(work, (ERROR, b)) - excess * get(work, (CURVES + k, b)))
+        if any_lane(excess * excess > 0):
+            changed = True
+            for b in range(length):
+                put(work, (ERROR, b), get(work, (ERROR, b)) - excess * get(work, (CURVES + k, b)))
+    return changed
 
 
 @inlined
@@ -242,33 +196,11 @@ def _look_back(terms: Array, pack: int, work: Array, p: Any) -> Any:
     for i in range(terms.shape[2]):
         past = splat(0)
         for b in range(terms.shape[3]):
-            put(work, (PAST + i, b), past)
+            put(work, (PAST + 2 * i, b), past)
             trace += get(terms, (pack, REGRESSOR, i, b)) * past
-            later = p * get(terms, (pack, LOADING, i, b)) + p * past
-            past = where(get(work, (ROOT, b)) > 0, later, past)
+            decay = where(get(work, (ROOT, b)) > 0, p, 1)
+            past = decay * past + p * get(terms, (pack, LOADING, i, b))
     return 2 * trace
-
-
-@inlined
-def _long_run(
-    terms: Array, pack: int, i: int, work: Array, unit: Any, share: Any, lost: Any, to_others: Any
-) -> tuple[Any, Any]:
-    """The variance of the sum of the blocks' scores as an AR(1), and how many blocks share it.
-
-    `share` is the part of the parameter's leverage that lies between the blocks.
-    """
-    scores, lumped, per_unit = _no_neighbours(), splat(0), 1 / unit
-    for b in range(terms.shape[3]):
-        loading, spread = get(terms, (pack, LOADING, i, b)), get(terms, (pack, SPREAD, i, b))
-        lumped += (loading * loading + spread) * (loading * loading + spread)
-        leverage = ((1 - share) * loading * loading + spread) * per_unit
-        leverage = _greater(leverage, (1 - share) * to_others)
-        leverage += share * (get(work, (LEVERAGE, b)) + lost)
-        score = get(terms, (pack, WITHIN, i, b)) + loading * get(work, (ERROR, b))
-        score = score / sqrt(_greater(1 - leverage, 0.1))
-        scores = _with_next(scores, score, get(work, (ROOT, b)) > 0)
-    r = _clipped(scores[1] / scores[0], 0, 0.9)
-    return scores[0] * (1 + r) / (1 - r), unit * unit / lumped
 
 
 @inlined
@@ -277,106 +209,148 @@ def _persistence(steps: Any, count: Any, scatter: Any) -> Any:
     return _clipped(1 - 2 / (steps / (2 * (count - 1) * scatter) + 1), 0, 1)
 
 
+@inlined
+def _describe(terms: Array, pack: int, i: int, work: Array, sizes: Any, facts: Array) -> None:
+    """Keep how a parameter's leverage lies, and what makes up for it in each block's score."""
+    count, samples, lost, to_others = sizes
+    loadings, spread, uneven, lumped = _no_neighbours(), splat(0), splat(0), splat(0)
+    for b in range(terms.shape[3]):
+        loading, part = get(terms, (pack, LOADING, i, b)), get(terms, (pack, SPREAD, i, b))
+        loadings = _with_next(loadings, loading, get(work, (ROOT, b)) > 0)
+        spread, uneven = spread + part, uneven + part * part
+        lumped += (loading * loading + part) * (loading * loading + part)
+    alone, unit = loadings[0], loadings[0] + spread
+    between, per_unit, per_block = alone / unit, 1 / unit, lost / count
+    for b in range(terms.shape[3]):
+        loading, part = get(terms, (pack, LOADING, i, b)), get(terms, (pack, SPREAD, i, b))
+        leverage = ((1 - between) * loading * loading + part) * per_unit
+        leverage = _greater(leverage, (1 - between) * to_others)
+        leverage += between * (get(work, (LEVERAGE, b)) + per_block)
+        put(work, (GAIN + 2 * i, b), 1 / sqrt(_greater(1 - leverage, 0.1)))
+    for k, value in enumerate((
+        alone,
+        unit,
+        where(alone > 0, loadings[1] / alone, 0),
+        _persistence(loadings[2], count, spread / (samples - count)),
+        _greater(uneven / unit, spread * to_others),
+        _greater(spread * spread / uneven - 1, 1),
+        unit * unit / lumped,
+    )):  # fmt: skip
+        put(facts, (i, k), value)
+
+
+@inlined
+def _scored(terms: Array, own: int, within: Array, pack: int, i: int, work: Array) -> Any:
+    """The squares of a parameter's scores within the blocks and between them, its loadings'
+    products with earlier ones, and the variance of the sum of its whole scores as an AR(1)."""
+    scores = _no_neighbours()
+    seen = fanning = lagged = splat(0)
+    for b in range(terms.shape[3]):
+        loading, inner = get(terms, (own, LOADING, i, b)), get(within, (pack, i, b))
+        leaning = loading * get(work, (ERROR, b))
+        seen, fanning = seen + inner * inner, fanning + leaning * leaning
+        lagged += loading * get(work, (PAST + 2 * i, b))
+        score = (inner + leaning) * get(work, (GAIN + 2 * i, b))
+        scores = _with_next(scores, score, get(work, (ROOT, b)) > 0)
+    r = _clipped(scores[1] / scores[0], 0, 0.9)
+    return seen, fanning, lagged, scores[0] * (1 + r) / (1 - r)
+
+
 @bare_kernel
 def variances(
-    blocks: Array,
-    terms: Array,
-    fit: Array,
-    places: Array,
+    scores: tuple[Array, ...],
     straight: float,
     work: Array,
+    facts: Array,
+    first: int,
     parts: Array,
     joint: Array,
 ) -> None:
-    """Fill in the planes of `errors.time_blocks.Variances`, for blocks at these `places`.
+    """Fill in the planes of `errors.time_blocks.Variances`, from their `first` pack on.
 
     Bends are capped where a line in time explains more than the share `straight` of a regressor.
     Unless it is empty, `joint` gets a matrix whose correlations are the parameters'.
     """
-    size, length = terms.shape[2], terms.shape[3]
-    for pack in range(len(blocks)):
-        samples, dof, count = get(fit, (pack, SAMPLES)), get(fit, (pack, DOF)), splat(0)
+    places, roots, terms, fit, block_errors, within, rss = scores
+    size, length, sharing = terms.shape[2], len(places), len(rss) // len(roots)
+    for own in range(len(roots)):
+        samples, dof, count = get(fit, (own, SAMPLES)), get(fit, (own, DOF)), splat(0)
         for b in range(length):
-            count += where(get(blocks, (pack, ROOT, b)) > 0, 1, 0)
-            put(work, (ROOT, b), get(blocks, (pack, ROOT, b)))
-            put(work, (ERROR, b), get(blocks, (pack, ERROR, b)))
-        lost, adjacent = _lost_to_cycle(fit, pack, count, size)
-        left = _greater(count - lost, count * 0.25)
-        errors = raw = _neighbours(work, ERROR)
-        in_trend = (_straightness(terms, pack, work, places) if straight else splat(1)) > straight
-        if any_lane(in_trend):
-            _cap_bends(work, places, count, left, in_trend)
-            errors = _neighbours(work, ERROR)
-
-        # Between the blocks, errors are AR(1).
-        used, smooth = _smoothness(terms, pack, work)
-        p = _autocorrelation(errors[1] / errors[0], count, left, used, smooth, adjacent)
-        spare, if_red = left * (1 - used / count), used + _look_back(terms, pack, work, p)
-        variance = _error_variance(errors[0], errors[2], count, left * (1 - if_red / count))
-        variance = where(spare > 1e-6, variance, 0)
-
-        # Within them, the scatter tells what a block's own leverage hides of its score.
-        scatter = _greater(get(fit, (pack, RSS)) - raw[0], 0) / (dof - spare)
-        scatter = where(dof - spare > 0.5, scatter, 0)
-        to_others = _greater(1 - (dof + 2) / samples, 0)
-
+            count += where(get(roots, (own, b)) > 0, 1, 0)
+            put(work, (ROOT, b), get(roots, (own, b)))
+        lost, adjacent = _lost_to_cycle(fit, own, count, size)
+        left, to_others = _greater(count - lost, count * 0.25), _greater(1 - (dof + 2) / samples, 0)
+        in_trend = (_straightness(terms, own, work, places) if straight else splat(1)) > straight
+        norms = _curves(work, places) if any_lane(in_trend) else (count, count)
+        used, smooth = _smoothness(terms, own, work)
+        spare = left * (1 - used / count)
         for i in range(size):
-            loadings = _no_neighbours()
-            seen = spread = uneven = fanning = lagged = splat(0)
+            _describe(terms, own, i, work, (count, samples, lost, to_others), facts)
+
+        for pack in range(own * sharing, (own + 1) * sharing):
             for b in range(length):
-                loading, part = get(terms, (pack, LOADING, i, b)), get(terms, (pack, SPREAD, i, b))
-                within, leaning = get(terms, (pack, WITHIN, i, b)), loading * get(work, (ERROR, b))
-                loadings = _with_next(loadings, loading, get(work, (ROOT, b)) > 0)
-                seen, fanning = seen + within * within, fanning + leaning * leaning
-                spread, uneven = spread + part, uneven + part * part
-                lagged += loading * get(work, (PAST + i, b))
-            alone, unit = loadings[0], loadings[0] + spread
-            smoothness = where(alone > 0, loadings[1] / alone, 0)
-            q, between = p * smoothness, variance * (alone + 2 * lagged)
-            from_p = (
-                1.6 * smoothness * smoothness * (1 - p * p) / ((1 - q * q) * (1 - q * q) * left)
-            )
-            # Errors may be larger just where they count most. In a trend that is only its bend.
-            fanning = _greater(fanning * count / (alone * errors[0]) - FANNING_BY_CHANCE, 1)
-            fanning = where(in_trend, 1, fanning)
+                put(work, (ERROR, b), get(block_errors, (pack, b)))
+            errors = raw = _neighbours(work, ERROR)
+            if any_lane(in_trend) and _cap_bends(work, norms, count, left, in_trend):
+                errors = _neighbours(work, ERROR)
 
-            memory = _persistence(loadings[2], count, spread / (samples - count))
-            memory = _clipped(memory * _persistence(raw[2], count, scatter), 0, 0.999)
-            hidden = scatter * _greater(uneven / unit, spread * to_others)
-            hidden *= _clipped((1 + memory) / (1 - memory), 1, samples / count)
-            noise = (
-                seen * seen / _greater(spread * spread / uneven - 1, 1) + hidden * hidden / count
-            )
-            within = seen + hidden
-            long_run, effective = _long_run(
-                terms, pack, i, work, unit, alone / unit, lost / count, to_others
-            )
+            # Between the blocks, errors are AR(1).
+            p = _autocorrelation(errors[1] / errors[0], count, left, used, smooth, adjacent)
+            if_red = used + _look_back(terms, own, work, p)
+            variance = _error_variance(errors[0], errors[2], count, left * (1 - if_red / count))
+            variance = where(spare > 1e-6, variance, 0)
 
-            for plane, value in enumerate((
-                unit,
-                between * fanning * _allowing_for_noise(q, left),
-                (1 / _greater(spare, 1e-6) + from_p) * fanning * fanning,
-                within,
-                where(noise > 0, noise / (within * within), 0),
-                long_run,
-                count,
-                spare,
-                effective,
-            )):  # fmt: skip
-                put(parts, (pack, plane, i), value)
-            if joint.shape[1]:
-                put(joint, (pack, i, i), between + seen)
-                for j in range(i):
-                    value = _covariance(terms, pack, i, j, work, variance)
-                    put(joint, (pack, i, j), value)
-                    put(joint, (pack, j, i), value)
+            # Within them, the scatter tells what a block's own leverage hides of its score.
+            scatter = _greater(get(rss, (pack,)) - raw[0], 0) / (dof - spare)
+            scatter = where(dof - spare > 0.5, scatter, 0)
+            persistence = _persistence(raw[2], count, scatter)
+
+            for i in range(size):
+                alone, unit, smoothness = get(facts, (i, 0)), get(facts, (i, 1)), get(facts, (i, 2))
+                memory, hiding = get(facts, (i, 3)), get(facts, (i, 4))
+                within_dof, effective = get(facts, (i, 5)), get(facts, (i, 6))
+                seen, fanning, lagged, long_run = _scored(terms, own, within, pack, i, work)
+                q, between = p * smoothness, variance * (alone + 2 * lagged)
+                from_p = (
+                    1.6 * (smoothness * smoothness - q * q) / ((1 - q * q) * (1 - q * q) * left)
+                )
+                # Errors may be larger just where they count most. In a trend that is only its bend.
+                fanning = _greater(fanning * count / (alone * errors[0]) - FANNING_BY_CHANCE, 1)
+                fanning = where(in_trend, 1, fanning)
+
+                memory = _clipped(memory * persistence, 0, 0.999)
+                hidden = (
+                    scatter * hiding * _clipped((1 + memory) / (1 - memory), 1, samples / count)
+                )
+                noise, inner = seen * seen / within_dof + hidden * hidden / count, seen + hidden
+                for plane, value in enumerate((
+                    unit,
+                    between * fanning * _allowing_for_noise(q, left),
+                    (1 / _greater(spare, 1e-6) + from_p) * fanning * fanning,
+                    inner,
+                    where(noise > 0, noise / (inner * inner), 0),
+                    long_run,
+                    count,
+                    spare,
+                    effective,
+                )):  # fmt: skip
+                    put(parts, (plane, i, first + pack), value)
+                if len(joint):
+                    put(joint, (i, i, first + pack), between + seen)
+                    for j in range(i):
+                        value = _covariance(terms, own, within, pack, i, j, work, variance)
+                        put(joint, (i, j, first + pack), value)
+                        put(joint, (j, i, first + pack), value)
 
 
 @inlined
-def _covariance(terms: Array, pack: int, i: int, j: int, work: Array, variance: Any) -> Any:
-    between = within = splat(0)
+def _covariance(
+    terms: Array, own: int, within: Array, pack: int, i: int, j: int, work: Array, variance: Any
+) -> Any:
+    onward = back = inner = splat(0)
     for b in range(terms.shape[3]):
-        first, second = get(terms, (pack, LOADING, i, b)), get(terms, (pack, LOADING, j, b))
-        between += first * (second + get(work, (PAST + j, b))) + second * get(work, (PAST + i, b))
-        within += get(terms, (pack, WITHIN, i, b)) * get(terms, (pack, WITHIN, j, b))
-    return variance * between + within
+        first, second = get(terms, (own, LOADING, i, b)), get(terms, (own, LOADING, j, b))
+        onward += first * (second + get(work, (PAST + 2 * j, b)))
+        back += second * get(work, (PAST + 2 * i, b))
+        inner += get(within, (pack, i, b)) * get(within, (pack, j, b))
+    return variance * (onward + back) + inner

@@ -31,7 +31,7 @@ from xregr.stats.kernels.merging import add_triangle
 #: Residuals handled at a time: few enough to stay in the first-level cache.
 RUN = 50
 #: How far ahead along a row to prefetch, in cells.
-AHEAD = 2 * LANES
+AHEAD = 4 * LANES
 #: The planes of a run's masks: set bits for each valid sample, and the root of its weight.
 BITS, ROOTS = 0, 1
 #: The kinds of run.
