@@ -16,7 +16,7 @@ def run() -> None:
     _hide_unused_packages()
     _reuse_memory()
     # Searching the libraries' own objects for garbage, again and at exit, slows the start.
-    gc.set_threshold(200_000)
+    gc.set_threshold(500_000)
     atexit.register(gc.freeze)
     main(prog_name="xregr")
 

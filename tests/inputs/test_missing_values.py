@@ -47,7 +47,7 @@ def our_values(path):
     with netCDF4.Dataset(path) as file:
         file.set_auto_maskandscale(False)
         rule = Storage.of(file["v"].dtype, file["v"].__dict__)
-        yield pickle.loads(pickle.dumps(rule)).decode(file["v"][:], overwrite=True)
+        yield pickle.loads(pickle.dumps(rule)).decode(file["v"][:])
     for data in readings(path):
         with no_computing():
             values = Input.of("v", data, "y").masked()

@@ -76,19 +76,20 @@ class Storage:
         short = (math.isclose(n, float(f"{n:.3g}"), rel_tol=2e-7) for n in (scale, 1 / scale))
         return self.stored.kind != "f" and math.frexp(scale)[0] != 0.5 and not any(short)
 
-    def decode(self, values: Array, overwrite: bool = False, tally: Tally | None = None) -> Array:
-        """Floats, with NaN for the missing. With `overwrite`, in the same memory if they fit.
+    def decode(self, values: Array, out: Array | None = None, tally: Tally | None = None) -> Array:
+        """Floats, with NaN for the missing. `out` may be the values' own memory.
 
         Raises if the values belie the valid range, unless the caller checks a `tally` of pieces.
         """
         values = np.asarray(values)
+        values = values.astype(values.dtype.newbyteorder("="), copy=False)
         if values.dtype.kind != self.stored.kind:
-            values = values.view(self.stored.newbyteorder(values.dtype.byteorder))
+            values = values.view(self.stored)
         fills = self.fills
         if len(fills) > 1 and fills[0] > 0 and values.size and values.max() < fills[0]:
             fills = ()  # The usual codes are huge, and one pass rules them all out.
         missing = [found for fill in fills if (found := values == fill).any()]
-        floats = self.unpack(values, overwrite)
+        floats = self.unpack(values, out if out is not None and out.dtype == self.dtype else None)
         for found in missing:
             np.copyto(floats, np.nan, where=found)
         if self.valid:
@@ -96,12 +97,15 @@ class Storage:
             own.mask(floats, self.valid)
             if tally is None:
                 own.check()
+        if out is not None:
+            out[...] = floats
         return floats
 
-    def unpack(self, values: Any, overwrite: bool = False) -> Array:
+    def unpack(self, values: Any, out: Array | None = None) -> Array:
         """In xarray's order of operations, so that the two agree to the last bit."""
         with np.errstate(over="ignore"):
-            floats = np.array(values, self.dtype, copy=None if overwrite else True)
+            floats = np.empty_like(values, self.dtype) if out is None else out
+            floats[...] = values
             if self.scale is not None:
                 floats *= self.scale
             if self.offset is not None:

@@ -22,9 +22,9 @@ Chunks = Mapping[str, int] | Literal["series"] | None
 
 #: The most bytes in a chunk.
 CHUNK_BYTES = 2**26
-#: The summaries of all of a chunk's cells are held at once. These are the cells to aim for, and
-#: the most before chunks on disk are cut, which decompresses each once for every part.
-_CELLS, MOST_CELLS = 2**16, 10**5
+#: The summaries of all of a chunk's cells are held at once. Past this many, chunks on disk are cut,
+#: which decompresses each once for every part.
+MOST_CELLS = 10**5
 
 
 @dataclass(frozen=True)
@@ -60,9 +60,7 @@ class _Chunk:
             if field.one_step:
                 out, wanted = out[0, ...], wanted[1:]
             with blaming(field.location, DAMAGED), field.opener() as store:
-                read_into(
-                    out, store, wanted, partial(field.rule.decode, overwrite=True, tally=tally)
-                )
+                read_into(out, store, wanted, partial(field.rule.decode, tally=tally))
         with blaming(next((field.location for field, _ in self.runs if field), "")):
             tally.check()
         return values
@@ -125,7 +123,7 @@ def _widths(
         if math.prod(widths) > widest:
             widths = grown([1] * len(shape), shape, widest)
     else:
-        widths = grown(units, shape, min(_CELLS, CHUNK_BYTES // (itemsize * stored_steps)))
+        widths = grown(units, shape, min(MOST_CELLS, CHUNK_BYTES // (itemsize * stored_steps)))
         widths = grown([1] * len(shape), widths, most_cells)
     asked = chunks if isinstance(chunks, Mapping) else {}
     return {

@@ -3,12 +3,13 @@
 import contextlib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import xarray as xr
 
 from xregr.io.stores import netcdf
-from xregr.io.stores.store import Slices, Store, grown, in_whole
+from xregr.io.stores.store import Slices, Store, grown
 from xregr.stats.core.statistic import Array
 
 #: Values asked for at once: enough to outweigh the cost of a call.
@@ -18,10 +19,11 @@ _PIECE_VALUES = 2**22
 @dataclass(frozen=True)
 class _Library:
     read: Callable[[Slices], Array]
+    dtype: np.dtype[Any]
     pieces: Sequence[int]
 
-    def fetch(self, index: tuple[int, ...], box: Slices) -> Array:
-        return self.read(in_whole(index, self.pieces, box))
+    def fetch(self, box: Slices, out: Array) -> None:
+        out[...] = self.read(box)
 
 
 @contextlib.contextmanager
@@ -29,16 +31,15 @@ def through_netcdf(address: netcdf.Address) -> Iterator[Store]:
     with netcdf.dataset(address.path) as file:
         variable = file[address.name]
         chunks = stored_chunks(variable.chunking(), address.shape)
-        yield _Library(variable.__getitem__, grown(chunks, address.shape, _PIECE_VALUES))
+        yield _Library(
+            variable.__getitem__, variable.dtype, grown(chunks, address.shape, _PIECE_VALUES)
+        )
 
 
 @contextlib.contextmanager
 def through_xarray(variable: xr.Variable, chunks: Sequence[int]) -> Iterator[Store]:
-    def read(box: Slices) -> Array:
-        # A view may be of values that the engine keeps.
-        return np.require(variable[box].values, requirements=["WRITEABLE", "OWNDATA"])
-
-    yield _Library(read, grown(chunks, variable.shape, _PIECE_VALUES))
+    pieces = grown(chunks, variable.shape, _PIECE_VALUES)
+    yield _Library(lambda box: variable[box].values, variable.dtype, pieces)
 
 
 def stored_chunks(chunking: object, shape: Sequence[int]) -> tuple[int, ...]:

@@ -5,29 +5,34 @@ from collections.abc import Callable
 import deflate
 import numpy as np
 
+from xregr.io.stores.plain import as_bytes
 from xregr.stats.core.statistic import Array
 from xregr.stats.kernels.jit import kernel
 
 _CHECKSUM_BYTES = 4
 
 
-def inflate(stored: Array, itemsize: int, size: int) -> Array:
+def inflate(stored: Array, room: Array) -> Array:
     try:
-        return np.frombuffer(deflate.zlib_decompress(stored, size + _CHECKSUM_BYTES), np.uint8)
+        return np.frombuffer(
+            deflate.zlib_decompress(stored, room.nbytes + _CHECKSUM_BYTES), np.uint8
+        )
     except deflate.DeflateError:
         raise ValueError("does not decompress") from None
 
 
-def unshuffle(stored: Array, itemsize: int, size: int) -> Array:
-    if itemsize == 1:
+def unshuffle(stored: Array, room: Array) -> Array:
+    if (itemsize := room.itemsize) == 1:
         return stored
-    restored, whole = np.empty_like(stored), len(stored) // itemsize * itemsize
+    fits = len(stored) == room.nbytes and not np.may_share_memory(stored, room)
+    restored = as_bytes(room) if fits else np.empty_like(stored)
+    whole = len(stored) // itemsize * itemsize
     _interleave(stored[:whole].reshape(itemsize, -1), restored)
     restored[whole:] = stored[whole:]
     return restored
 
 
-def verify(stored: Array, itemsize: int, size: int) -> Array:
+def verify(stored: Array, _: Array) -> Array:
     values = stored[:-_CHECKSUM_BYTES]
     expected = np.frombuffer(stored[-_CHECKSUM_BYTES:].tobytes(), "<u2") % 65535
     if _fletcher(values) != tuple(expected):
@@ -35,8 +40,8 @@ def verify(stored: Array, itemsize: int, size: int) -> Array:
     return values
 
 
-#: By the number that HDF5 gives each filter. `size` is the chunk's bytes with no filter applied.
-UNDO: dict[int, Callable[[Array, int, int], Array]] = {1: inflate, 2: unshuffle, 3: verify}
+#: By the number that HDF5 gives each filter. Each may use `room`, an array like the chunk's.
+UNDO: dict[int, Callable[[Array, Array], Array]] = {1: inflate, 2: unshuffle, 3: verify}
 
 
 @kernel

@@ -8,7 +8,7 @@ import functools
 import math
 import operator
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from io import RawIOBase
 from typing import Any
@@ -20,7 +20,7 @@ from xregr.internals.of_xarray import NETCDF_LOCK
 from xregr.io.stores import engines
 from xregr.io.stores.netcdf import Address
 from xregr.io.stores.plain import Plain, packed_strides, read_box, read_bytes
-from xregr.io.stores.store import Slices, Store
+from xregr.io.stores.store import PIECE_VALUES, Slices, Store
 from xregr.stats.core.statistic import Array
 
 #: HDF5's own loop is quicker over chunks of fewer bytes.
@@ -45,28 +45,65 @@ class _Chunked:
     layout: _Layout
 
     @property
-    def pieces(self) -> tuple[int, ...]:
-        return self.layout.chunks
+    def dtype(self) -> np.dtype[Any]:
+        return self.layout.dtype
 
-    def fetch(self, index: tuple[int, ...], box: Slices) -> Array:
-        layout, dtype = self.layout, self.layout.dtype
-        offset, count, skipped = layout.index[index].tolist()
-        if not count:
-            return np.full([part.stop - part.start for part in box], layout.unwritten, dtype)
-        if not layout.filters:
-            strides = packed_strides(layout.chunks, dtype.itemsize)
-            return read_box(self.file, offset, dtype, strides, box)
-        stored, size = read_bytes(self.file, offset, count), math.prod(self.pieces) * dtype.itemsize
+    @property
+    def pieces(self) -> tuple[int, ...]:
+        """Some chunks in a row along the first axis."""
+        first, *rest = self.layout.chunks
+        return (first * max(PIECE_VALUES // math.prod(self.layout.chunks), 1), *rest)
+
+    def fetch(self, box: Slices, out: Array) -> None:
+        layout, (length, *across) = self.layout, self.layout.chunks
+        (start, stop), *others = ((part.start, part.stop) for part in box)
+        column = [low // size for (low, _), size in zip(others, across, strict=True)]
+        within = [slice(a % n, (b - 1) % n + 1) for (a, b), n in zip(others, across, strict=True)]
+        rows = range(start // length, -(-stop // length))
+        entries = layout.index[(slice(rows.start, rows.stop), *column)].tolist()
+        for row, joined, (offset, count, skipped) in _in_runs(rows, entries, not layout.filters):
+            top = row * length
+            low, high = max(start, top), min(stop, top + joined * length)
+            own, target = (slice(low - top, high - top), *within), out[low - start : high - start]
+            if not count:
+                target[...] = layout.unwritten
+            elif not layout.filters:
+                read_box(
+                    self.file, offset, packed_strides(layout.chunks, out.itemsize), own, target
+                )
+            else:
+                stored = read_bytes(self.file, offset, np.empty(count, np.uint8))
+                room = (
+                    target if target.shape == layout.chunks else np.empty(layout.chunks, out.dtype)
+                )
+                target[...] = self._restored(stored, skipped, room, (row, *column))[own]
+
+    def _restored(self, stored: Array, skipped: int, room: Array, index: Sequence[int]) -> Array:
+        """A chunk with its filters undone, perhaps in `room`."""
+        size = room.nbytes
         try:
-            for position, number in reversed(list(enumerate(layout.filters))):
+            for position, number in reversed(list(enumerate(self.layout.filters))):
                 if not skipped >> position & 1:
-                    stored = _undoing()[number](stored, dtype.itemsize, size)
+                    stored = _undoing()[number](stored, room)
             if len(stored) != size:
                 raise ValueError(f"has {len(stored)} bytes in place of {size}")
         except ValueError as error:
-            corner = tuple(map(operator.mul, index, self.pieces))
+            corner = tuple(map(operator.mul, index, room.shape))
             raise ValueError(f"the chunk at {corner} {error}") from None
-        return stored.view(dtype).reshape(self.pieces)[box]
+        return stored.view(room.dtype).reshape(room.shape)
+
+
+def _in_runs(rows: range, entries: list[list[int]], join: bool) -> list[list[Any]]:
+    """Each chunk's row, 1 and its entry. Those that follow one in the file may `join` it."""
+    runs: list[list[Any]] = []
+    end = None
+    for row, (offset, count, skipped) in zip(rows, entries, strict=True):
+        if join and count and offset == end:
+            runs[-1][1] += 1
+        else:
+            runs.append([row, 1, (offset, count, skipped)])
+        end = offset + count if count else None
+    return runs
 
 
 @contextlib.contextmanager

@@ -9,11 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from xregr.io.stores.store import Slices, grown, in_whole
+from xregr.io.stores.store import PIECE_VALUES, Slices, grown
 from xregr.stats.core.statistic import Array
 
-#: Bytes read at once, which should stay in the processor's cache until they are decoded.
-_PIECE_BYTES = 2**19
+#: Reading this many bytes that are not wanted costs as much as another call.
+_MOST_SKIPPED = 2**15
 
 
 @dataclass(frozen=True)
@@ -26,13 +26,12 @@ class Plain:
 
     @cached_property
     def pieces(self) -> list[int]:
-        first, *rest = grown([1] * len(self.shape), self.shape, _PIECE_BYTES // self.dtype.itemsize)
+        first, *rest = grown([1] * len(self.shape), self.shape, PIECE_VALUES)
         # Other variables may lie between the records.
-        return [min(first, max(_PIECE_BYTES // self.strides[0], 1)), *rest]
+        return [min(first, max(8 * PIECE_VALUES // self.strides[0], 1)), *rest]
 
-    def fetch(self, index: tuple[int, ...], box: Slices) -> Array:
-        whole = in_whole(index, self.pieces, box)
-        return read_box(self.file, self.offset, self.dtype, self.strides, whole)
+    def fetch(self, box: Slices, out: Array) -> None:
+        read_box(self.file, self.offset, self.strides, box, out)
 
 
 def packed_strides(shape: Sequence[int], itemsize: int) -> tuple[int, ...]:
@@ -43,20 +42,32 @@ def packed_strides(shape: Sequence[int], itemsize: int) -> tuple[int, ...]:
 
 
 def read_box(
-    file: RawIOBase, offset: int, dtype: np.dtype[Any], strides: tuple[int, ...], box: Slices
-) -> Array:
-    """Reads from the box's first value to its last."""
-    first = sum(map(operator.mul, strides, (part.start for part in box)))
-    last = sum(map(operator.mul, strides, (part.stop - 1 for part in box)))
-    stored = read_bytes(file, offset + first, last - first + dtype.itemsize)
-    return np.ndarray([part.stop - part.start for part in box], dtype, stored, strides=strides)
+    file: RawIOBase, offset: int, strides: tuple[int, ...], box: Slices, out: Array
+) -> None:
+    first = offset + sum(map(operator.mul, strides, (part.start for part in box)))
+    spans = [(size - 1) * stride for size, stride in zip(out.shape, strides, strict=True)]
+    whole, row = sum(spans) + out.itemsize, sum(spans[1:]) + out.itemsize
+    if whole == out.nbytes:
+        read_bytes(file, first, as_bytes(out))
+    elif len(out) > 1 and strides[0] - row > _MOST_SKIPPED:
+        for i in range(len(out)):
+            read_box(file, first + i * strides[0], strides, (), out[i : i + 1])
+    else:
+        stored = read_bytes(file, first, np.empty(whole, np.uint8))
+        out[...] = np.ndarray(out.shape, out.dtype, stored, strides=strides)
 
 
-def read_bytes(file: RawIOBase, offset: int, count: int) -> Array:
-    stored, done = np.empty(count, np.uint8), 0
+def as_bytes(values: Array) -> Array:
+    return values.reshape(-1).view(np.uint8)
+
+
+def read_bytes(file: RawIOBase, offset: int, out: Array) -> Array:
+    done = 0
     file.seek(offset)
-    while done < count:
-        if not (read := file.readinto(stored[done:].data)):
-            raise ValueError(f"it ends before byte {offset + count}, where some of its data should")
+    while done < len(out):
+        if not (read := file.readinto(out[done:].data)):
+            raise ValueError(
+                f"it ends before byte {offset + len(out)}, where some of its data should"
+            )
         done += read
-    return stored
+    return out

@@ -16,13 +16,20 @@ Slices = tuple[slice, ...]
 Rows = range | Array
 
 
+#: Values fetched at once. They outweigh the cost of a call, and stay in cache until decoded.
+PIECE_VALUES = 2**19
+
+
 class Store(Protocol):
+    @property
+    def dtype(self) -> np.dtype[Any]: ...
+
     #: The shape of the pieces that are best fetched one at a time.
     @property
     def pieces(self) -> Sequence[int]: ...
 
-    def fetch(self, index: tuple[int, ...], box: Slices) -> Array:
-        """A box within one piece, as it is stored. The caller may overwrite it."""
+    def fetch(self, box: Slices, out: Array) -> None:
+        """Fill a C-ordered array with a box that lies within one piece, as it is stored."""
 
 
 #: Opens a store for as long as one task reads it. It can be pickled.
@@ -30,21 +37,18 @@ Opener = Callable[[], AbstractContextManager[Store]]
 
 
 def read_into(
-    out: Array, store: Store, wanted: Sequence[Rows], decode: Callable[[Array], Array]
+    out: Array, store: Store, wanted: Sequence[Rows], decode: Callable[[Array, Array], object]
 ) -> None:
-    """Fetch each piece once, and decode it while it is in the processor's cache."""
+    """Fetch each piece once, if possible straight to its place, and ``decode(piece, place)``."""
     for parts in itertools.product(*map(_by_piece, wanted, store.pieces)):
-        index, box, taken, places = zip(*parts, strict=True) if parts else [()] * 4
-        values = store.fetch(index, box)
-        out[_outer(places, out.shape)] = decode(values[_outer(taken, values.shape)])
-
-
-def in_whole(index: Sequence[int], pieces: Sequence[int], box: Slices) -> Slices:
-    """A box within a piece, as a box within the whole variable."""
-    return tuple(
-        slice(i * size + part.start, i * size + part.stop)
-        for i, size, part in zip(index, pieces, box, strict=True)
-    )
+        box, taken, places = zip(*parts, strict=True) if parts else [()] * 3
+        shape = tuple(part.stop - part.start for part in box)
+        target = out[(*_outer(places, out.shape), ...)]
+        fits = (target.shape, target.dtype) == (shape, store.dtype) and target.flags.c_contiguous
+        stored = target if fits else np.empty(shape, store.dtype)
+        store.fetch(box, stored)
+        decode(stored[(*_outer(taken, shape), ...)], target)
+        out[_outer(places, out.shape)] = target  # It costs nothing if that was a view.
 
 
 def grown(units: Sequence[int], shape: Sequence[int], limit: int) -> list[int]:
@@ -57,21 +61,20 @@ def grown(units: Sequence[int], shape: Sequence[int], limit: int) -> list[int]:
     return piece
 
 
-def _by_piece(rows: Rows, size: int) -> list[tuple[int, slice, Any, Any]]:
-    """Each piece that holds some rows: its index, their span in it, and where they are and go."""
-    found: list[tuple[int, slice, Any, Any]] = []
+def _by_piece(rows: Rows, size: int) -> list[tuple[slice, Any, Any]]:
+    """For each piece that holds some rows: their span, where they are in it, and where they go."""
+    found: list[tuple[slice, Any, Any]] = []
     if isinstance(rows, range):
         for i in range(rows.start // size, -(-rows.stop // size)):
             start, stop = max(rows.start, i * size), min(rows.stop, (i + 1) * size)
-            span = slice(start - i * size, stop - i * size)
-            found.append((i, span, slice(None), slice(start - rows.start, stop - rows.start)))
+            found.append(
+                (slice(start, stop), slice(None), slice(start - rows.start, stop - rows.start))
+            )
         return found
     order = np.argsort(rows // size, kind="stable")
     for places in np.split(order, np.flatnonzero(np.diff(rows[order] // size)) + 1):
-        within = rows[places] % size
-        span = slice(int(within.min()), int(within.max()) + 1)
-        index = int(rows[places[0]]) // size
-        found.append((index, span, as_slice(within - span.start), as_slice(places)))
+        span = slice(int(rows[places].min()), int(rows[places].max()) + 1)
+        found.append((span, as_slice(rows[places] - span.start), as_slice(places)))
     return found
 
 
