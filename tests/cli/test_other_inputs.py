@@ -183,10 +183,10 @@ def test_a_series_prints_what_was_tested(table, tmp_path):
     ("flags", "readings"), [("", 4), ("--aggregate year", 1), ("--chunks lat=-1,lon=-1", 1)]
 )
 def test_how_often_a_fine_grid_is_decompressed(flags, readings, tmp_path, monkeypatch):
-    data, fetched, fetch = record(years=8).fillna(290), [], hdf5._Chunked.fetch
+    data, fetched, fetch = record(years=8).fillna(290), [], hdf5._Chunked._restored
     data.to_netcdf(tmp_path / "in.nc", encoding={"tas": {"zlib": True, "chunksizes": (1, 4, 6)}})
     monkeypatch.setattr(hdf5, "SMALLEST_CHUNK", 0)
-    monkeypatch.setattr(hdf5._Chunked, "fetch", lambda *a: fetched.append(a) or fetch(*a))
+    monkeypatch.setattr(hdf5._Chunked, "_restored", lambda *a: fetched.append(a) or fetch(*a))
     monkeypatch.setattr("xregr.io.archives.chunks.MOST_CELLS", 6)
     words = [tmp_path / "in.nc", "--no-seasonal", "--errors", "iid", *flags.split()]
     saved = result_of("trend", *words, folder=tmp_path)

@@ -23,7 +23,9 @@ def small_pieces():
     """So that small files take every path of large ones."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(hdf5, "SMALLEST_CHUNK", 0)
-        patch.setattr(plain, "_PIECE_BYTES", 100)
+        patch.setattr(hdf5, "PIECE_VALUES", 25)
+        patch.setattr(plain, "PIECE_VALUES", 25)
+        patch.setattr(plain, "_MOST_SKIPPED", 16)
         patch.setattr(engines, "_PIECE_VALUES", 40)
         patch.setattr(chunking, "CHUNK_BYTES", 500)
         yield

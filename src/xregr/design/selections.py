@@ -1,6 +1,6 @@
 """The problems that lags, groups and windows select from the inputs, and their results as one."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -20,6 +20,8 @@ MOST_LAGS_BY_GROUPS = 50_000
 MOST_WINDOWS = 1_000
 #: A window runs over every step, so a record may have this many, or this many for each sample.
 MOST_STEPS, MOST_STEPS_A_SAMPLE = 1_000_000, 50
+#: What is enough to solve at once in memory.
+_MOST_VALUES, _MOST_PROBLEMS = 2**26, 24
 
 _LAG = {"long_name": "steps by which x leads y", "units": "1"}
 _WINDOW = {"long_name": "steps in the window", "units": "1"}
@@ -43,8 +45,7 @@ def over_selections(
                 yield from map(_with_room_for_window, parts)
             labels.append(own)
 
-    # In memory there are no readings to share, and one at a time holds the fewest copies.
-    batches = [list(problems())] if inputs.lazy else ([problem] for problem in problems())
+    batches = [list(problems())] if inputs.lazy else _few_at_a_time(problems())
     results = iter([result for batch in batches for result in solve(batch)])
 
     def gathered(along: xr.DataArray | None, *within: xr.DataArray | None) -> Result:
@@ -56,6 +57,19 @@ def over_selections(
     if many_lags:
         return stacked(by_lag, xr.DataArray(lags, name="lag"))
     return _with_lags(by_lag[0], preparer.lags_at(preparer.lags[0]))
+
+
+def _few_at_a_time(problems: Iterable[Problem]) -> Iterator[list[Problem]]:
+    """In memory there are no readings to share, only threads, and each problem may hold copies."""
+    batch, size = [], 0
+    for problem in problems:
+        batch.append(problem)
+        size += problem.y.values.size
+        if size >= _MOST_VALUES or len(batch) == _MOST_PROBLEMS:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
 
 
 def _with_lags(result: Result, lags: list[int]) -> Result:

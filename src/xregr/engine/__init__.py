@@ -21,7 +21,7 @@ def run(statistics: Sequence[Statistic], slabs: Sequence[Slab]) -> list[dict[str
     Each result has its own axes, then the cells', then for a transform the reduced ones.
     """
     if all(isinstance(array, np.ndarray) for slab in slabs for array in slab.arrays.values()):
-        return list(map(eager.run_on_threads, statistics, slabs))
+        return eager.run_on_threads(statistics, slabs)
     from xregr.engine import lazy
 
     return lazy.build(statistics, slabs)

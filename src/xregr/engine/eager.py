@@ -1,6 +1,9 @@
 """Runs a statistic on a slab that holds its cells' whole series."""
 
+import itertools
 import math
+import operator
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
@@ -14,43 +17,65 @@ from xregr.stats.core.statistic import Array, Statistic
 #: Fewer values than this are done before a thread has started.
 _WORTH_THREADS = 2**18
 
+_Task = Callable[..., None]
 
-def run_on_threads(statistic: Statistic, slab: Slab) -> dict[str, Array]:
+
+def run_on_threads(
+    statistics: Sequence[Statistic], slabs: Sequence[Slab]
+) -> list[dict[str, Array]]:
     """Use as many threads as dask's own scheduler would."""
-    if math.prod(slab.shape) < _WORTH_THREADS:
-        return run(statistic, slab)
-    import dask.system
+    threads = 1
+    if max(math.prod(slab.shape) for slab in slabs) >= _WORTH_THREADS:
+        import dask.system
 
-    return run(statistic, slab, dask.config.get("num_workers", None) or dask.system.CPU_COUNT)
+        threads = dask.config.get("num_workers", None) or dask.system.CPU_COUNT
+    # Threads wait less for the GIL on slabs of their own than on small parts of one.
+    ways = 1 if len(slabs) >= 4 * threads else threads // math.gcd(threads, len(slabs))
+    # The results of several are about to be stacked.
+    results, tasks = zip(
+        *map(partial(_prepared, ways, len(slabs) > 1), statistics, slabs), strict=True
+    )
+    _perform(list(itertools.chain(*tasks)), threads)
+    return list(results)
 
 
-def run(statistic: Statistic, slab: Slab, threads: int = 1) -> dict[str, Array]:
+def run(statistic: Statistic, slab: Slab) -> dict[str, Array]:
+    results, tasks = _prepared(1, False, statistic, slab)
+    _perform(tasks, 1)
+    return results
+
+
+def _prepared(
+    ways: int, brief: bool, statistic: Statistic, slab: Slab
+) -> tuple[dict[str, Array], list[_Task]]:
+    """Room for the results, and the tasks that fill it."""
     # Take the cells in memory order, so that tiles are views of a transposed array too.
     cell_axes, y = len(slab.cell_shape), slab.arrays["y"]
     order = sorted(
         range(cell_axes), key=lambda a: -abs(y.strides[a]) if y.shape[a] > 1 else -np.inf
     )
-    axes = [*order, *range(cell_axes, y.ndim)]
-    slab = replace(slab, arrays={name: a.transpose(axes) for name, a in slab.arrays.items()})
+    in_order, axes = order == sorted(order), [*order, *range(cell_axes, y.ndim)]
+    if not in_order:
+        slab = replace(slab, arrays={name: a.transpose(axes) for name, a in slab.arrays.items()})
 
-    results = steps.allocate(statistic, slab)
-    regions = steps.tiling(statistic, slab.cell_shape, math.prod(slab.sample_shape), threads)
-    complete = partial(steps.complete, statistic, slab, results)
-    if threads == 1:
-        list(map(complete, regions))
-    else:
-        pool = ThreadPoolExecutor(threads)
-        try:
-            if len(regions) == 1:
-                complete(regions[0], pool.map)  # The threads share its samples.
-            else:
-                list(pool.map(complete, regions))
-        finally:
-            pool.shutdown(cancel_futures=True)
-
-    if order == sorted(order):
-        return results
-    for name, result in results.items():
+    room = steps.allocate(statistic, slab, brief)
+    regions = steps.tiling(statistic, slab.cell_shape, math.prod(slab.sample_shape), ways)
+    results = dict(room)
+    for name, result in () if in_order else room.items():
         own = len(statistic.outputs[name].axes)
         results[name] = np.moveaxis(result, range(own, own + cell_axes), [own + a for a in order])
-    return results
+    return results, [partial(steps.complete, statistic, slab, room, cells) for cells in regions]
+
+
+def _perform(tasks: Sequence[_Task], threads: int) -> None:
+    if threads == 1:
+        list(map(operator.call, tasks))
+        return
+    pool = ThreadPoolExecutor(threads)
+    try:
+        if len(tasks) == 1:
+            tasks[0](pool.map)  # The threads share its samples.
+        else:
+            list(pool.map(operator.call, tasks))
+    finally:
+        pool.shutdown(cancel_futures=True)

@@ -106,7 +106,7 @@ def _in_pieces(
     graph: Graph, statistic: Statistic, slab: Slab, regions: list[Region], pieces: list[Region]
 ) -> Building[list[TaskRef]]:
     samples = max(math.prod(extent(piece)) for piece in pieces)
-    tilings = [steps.tiling(statistic, extent(region), samples) for region in regions]
+    tilings = [steps.tiling(statistic, extent(region), samples, whole=False) for region in regions]
     states: list[Any] = [None] * len(regions)
 
     def read(region: Region, piece: Region, halo: tuple[int, int]) -> tuple[tasks.Frame, list[Any]]:

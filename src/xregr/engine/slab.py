@@ -91,17 +91,16 @@ class Slab:
             widened, (before, after) = self.widen(samples, halo)
             rows, *others = extent(widened)
             row = math.prod(others)
-            arrays = {
-                name: self._flatten(array, cells + widened) for name, array in self.arrays.items()
-            }
+            arrays = {name: self.flatten(name, cells + widened) for name in self.arrays}
             own = slice(before * row, (rows - after) * row)
             yield (
                 samples,
                 Tile(arrays, (rows * row, width), self.fills, own, whole and len(regions) == 1),
             )
 
-    def _flatten(self, array: Array, region: Region) -> Array:
+    def flatten(self, name: str, region: Region) -> Array:
         """(sample, cell): a view where the strides allow."""
+        array = self.arrays[name]
         part, full = array[restrict(region, array.shape)], extent(region)
         cells, samples = (
             full[axes] if math.prod(part.shape[axes]) > 1 else part.shape[axes]

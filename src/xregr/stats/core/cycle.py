@@ -47,8 +47,7 @@ class Cycle:
     def _fit_levels(self, moments: Summary, model: Model, raw: Array) -> tuple[Array, Array]:
         """Each group's means, and the products about them."""
         if model.groups:
-            firsts = moments.sums[:][:, :, entry_table(len(raw))[0]]
-            totals = self._every_group(from_lanes(firsts, moments.cells))
+            totals = self._every_group(moments.firsts)
             self.weights, met = totals[:, 0].copy(), totals[:, 0] > 0
             self.levels = met.sum(axis=0)
             means = totals[:, 1:] / np.where(met, self.weights, 1)[:, None]

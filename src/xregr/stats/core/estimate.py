@@ -58,4 +58,4 @@ def raised(variance: Array, dof: Array, other: Array, other_dof: Array) -> tuple
     """The larger of two variances. An excess with few degrees of freedom lowers the sum's."""
     share = np.fmin(variance / other, 1)
     noise = share**2 / dof + (1 - share) ** 2 / other_dof
-    return np.where(other > variance, other, variance), np.fmin(dof, 1 / noise) + 0 * dof
+    return np.maximum(variance, np.fmax(other, 0)), np.fmin(dof, 1 / noise) + 0 * dof

@@ -12,10 +12,12 @@ import numpy as np
 from xregr.stats.core import moments
 from xregr.stats.core.caching import cached_property
 from xregr.stats.core.lane_layout import LANES, empty_lanes, from_lanes, packs, to_lanes
+from xregr.stats.core.model import groups_of
 from xregr.stats.core.moments import (
     CLOCKS,
     LaterSums,
     Moments,
+    Removal,
     entries,
     entry_table,
     lower_triangle,
@@ -63,8 +65,9 @@ class Gapless:
 
     @property
     def cell_totals(self) -> Array:
-        either = np.stack([moments.empty_totals(1)[0, :, 0], self.shared.totals[0, :, 0]], axis=1)
-        return either.take(self._counted.astype(np.intp), axis=1, mode="clip")
+        totals = self.shared.totals[0, :, :1]
+        either = np.concatenate([moments.empty_totals(1)[0, :, :1], totals], axis=1)
+        return either.take(self.live.ravel()[: self.cells], axis=1, mode="clip")
 
     @property
     def sums(self) -> Array:
@@ -77,6 +80,14 @@ class Gapless:
         np.multiply(self.shared.products[..., :1], self._counted, products[:-1, :-1])
         products[-1] = products[:, -1] = from_lanes(own, self.cells)
         return products
+
+    @property
+    def firsts(self) -> Array:
+        shared = self.shared.firsts
+        firsts = np.empty((len(shared), shared.shape[1] + 1, self.cells))
+        np.multiply(shared, self._counted, firsts[:, :-1])
+        firsts[:, -1] = from_lanes(self.last_row[:][:, :, 0], self.cells)
+        return firsts
 
     def split(self, own: slice) -> tuple[Array, Array]:
         return self.shared.sums[:], self.last_row[own]
@@ -113,9 +124,16 @@ def in_full(summary: Summary) -> Moments:
 
 
 def summarise(
-    tile: Tile, names: Sequence[str], codes: Array | None = None, later: bool = False
+    tile: Tile,
+    names: Sequence[str],
+    codes: Array | None = None,
+    later: bool = False,
+    cycle: Removal | None = None,
 ) -> Gapless | None:
-    """As `moments.summarise`, or None if the cells differ in more than the last named array."""
+    """As `moments.summarise`, or None if the cells differ in more than the last named array.
+
+    A `cycle` of levels alone is taken off that one.
+    """
     *others, y = names
     if any(tile.arrays[name].shape[1] > 1 for name in (*others, "weights") if name in tile.arrays):
         return None
@@ -124,8 +142,12 @@ def summarise(
         return None
     level = tile.of_rows(slice(samples.central, samples.central + 1)).floats(y)
     level = level.take(np.arange(packs(tile.shape[1]) * LANES), mode="clip").reshape(-1, 1, LANES)
+    offsets = np.empty((len(level), 0, LANES))
+    if cycle:
+        level = np.where(np.isnan(level), np.nan, 0)
+        offsets = to_lanes(cycle.centre + cycle.offsets[:, 0])
     later = later and len(samples.rows) < _FEW * len(samples.slots)
-    find = partial(samples.products, Sources(tile, [y]), tile.shape[1], level)
+    find = partial(samples.products, Sources(tile, [y]), tile.shape[1], level, offsets)
     if (row := find(by_slot=not later)) is None or (shared := samples.moments()) is None:
         return None
     precision = np.array([*shared.precision, tile.precision(y)])
@@ -149,7 +171,7 @@ class Samples:
         held = ((values[0] > 0) & ~np.isnan(values).any(axis=0))[rows]
         self.rows, slots = rows[held], slots[held]
         self._edges = np.searchsorted(slots, np.arange(len(self.slots) + 1))
-        self._weights = values[0, self.rows]
+        self._weights, self._groups = values[0, self.rows], groups_of(tile)[self.rows]
         #: The row of every centre. A light one might be wild.
         self.central = self.rows[self._weights.argmax()] if len(self.rows) else 0
         self._centre = values[1:, self.central]
@@ -157,22 +179,49 @@ class Samples:
         self._columns[:, : len(names)] = (values[1:] - self._centre[:, None]).take(self.rows, 1).T
 
     def products(
-        self, y: Sources, cells: int, level: Array, own: slice = slice(None), by_slot: bool = True
+        self,
+        y: Sources,
+        cells: int,
+        level: Array,
+        offsets: Array,
+        own: slice = slice(None),
+        by_slot: bool = True,
     ) -> Array | None:
         """Those of y for some packs, or None if one of them has a gap."""
         edges = self._edges if by_slot else self._edges[[0, -1]]
-        return self._sum(y, self.rows, (own.start or 0) * LANES, cells, level[own], edges)
+        first = (own.start or 0) * LANES
+        return self._sum(y, self.rows, first, cells, edges, level[own], offsets[own])
 
     def _sum(
-        self, y: Sources, rows: Array, first: int, cells: int, level: Array, edges: Array
+        self,
+        y: Sources,
+        rows: Array,
+        first: int,
+        cells: int,
+        edges: Array,
+        level: Array,
+        offsets: Array,
     ) -> Array | None:
         from xregr.stats.kernels.gapless import RUN, sum_products
 
         sums = empty_lanes((len(level), len(edges) - 1, len(self._names) + 2, LANES))
         sums[:, edges[1:] == edges[:-1]] = 0
-        samples, work = (rows, self._weights, self._columns), empty_lanes((RUN, LANES))
+        samples, work = (
+            (rows, self._weights, self._columns, self._groups),
+            empty_lanes((RUN, LANES)),
+        )
         whole = sum_products(
-            y.table[0], y.fills[0], first, cells, y.panel, samples, edges, level, sums, work
+            y.table[0],
+            y.fills[0],
+            first,
+            cells,
+            y.panel,
+            samples,
+            edges,
+            level,
+            offsets,
+            sums,
+            work,
         )
         return sums if whole else None
 
@@ -183,7 +232,9 @@ class Samples:
         cells = np.concatenate([np.ones((count, 1)), self._columns[:, : size - 1]], axis=1)
         y = Sources(Tile({"y": cells}, cells.shape, {}, slice(None)), ["y"])
         zero = np.zeros((packs(size), 1, LANES))
-        if (square := self._sum(y, np.arange(count), 0, size, zero, self._edges)) is None:
+        if (
+            square := self._sum(y, np.arange(count), 0, size, self._edges, zero, zero[:, :0])
+        ) is None:
             return None
         below, beside = lower_triangle(size)
         sums = from_lanes(square, size)[:, below, beside]

@@ -75,7 +75,8 @@ def both_tails(statistic: Array, dof: Array) -> Array:
         beyond = (freedom > 1e5) | (t > 1e300)
         exact = 2 * special.stdtr(freedom[beyond], -np.sqrt(t[beyond]))
         t[beyond] = np.nan
-        power[...] = np.exp(np.log1p(t / freedom) * freedom * -0.5)
+        # numpy's logarithm is slow at NaN.
+        power[...] = np.exp(np.log1p(np.fmax(t / freedom, 0)) * freedom * -0.5)
     student.both_tails(*lanes)
     tails[beyond] = exact
     return tails

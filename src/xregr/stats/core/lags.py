@@ -32,7 +32,7 @@ def at_each_lag(reduction: Reduction, model: Model, shifted: Array) -> Reduction
     )
     axes = {"lag": len(shifted)}
     outputs = {name: replace(output, axes=axes) for name, output in reduction.outputs.items()}
-    return Reduction([together], dict, outputs, max(min(20_000 // len(shifted), 4096), LANES))
+    return Reduction([together], dict, outputs, max(min(10_000 // len(shifted), 4096), LANES))
 
 
 def _summarise(model: Model, shifted: Array, tile: Tile, _: None) -> list[tuple[int, Moments]]:

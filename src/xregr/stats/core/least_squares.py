@@ -83,9 +83,9 @@ class Solution:
         left = self._less_given[last, last]
         least = self._summing_floor(self._less_given, last, after=first) + self._double_floor
         #: The sum of squares of y that the predictors are to explain.
-        self.total = np.where(left > least, left, 0)
+        self.total = _above(left, least)
         floor = self._summing_floor(matrix, last, after=last)
-        self.rss = np.where((self.total > 0) & (matrix[-1, -1] > floor), matrix[-1, -1], 0)
+        self.rss = _above(matrix[-1, -1], floor) * (self.total > 0)
         # Nearly collinear predictors can raise the floor until any fit would pass for perfect.
         cancelling = floor > self._summing_error * (MOST_CANCELLING * y_scale) ** 2
         self._resolved = ~cancelling | (matrix[-1, -1] > 30 * floor)
@@ -180,3 +180,8 @@ class Solution:
     def residuals(self, tile: Tile, out: Array | None = None) -> Array:
         """y less the whole fit."""
         return self.remainder(tile, len(self.pivots), len(self.pivots), out)
+
+
+def _above(squares: Array, floor: Array) -> Array:
+    """Or else 0. numpy's `where` is ten times slower among scattered empty cells."""
+    return np.maximum(squares, 0) * (squares > floor)

@@ -89,6 +89,11 @@ class Moments:
         """Over all slots, as symmetric matrices: (row, column, cell)."""
         return from_lanes(over_slots(self.sums), self.cells)[entry_table(self.centre.shape[1] + 1)]
 
+    @property
+    def firsts(self) -> Array:
+        """(slot, 1 + variable, cell): the weighted sums of 1 and of each variable."""
+        return from_lanes(self.sums[:][:, :, entry_table(self.centre.shape[1] + 1)[0]], self.cells)
+
     def split(self, own: slice) -> tuple[Array, Array]:
         """Some packs' sums, as arrays that begin with all rows but the last, and end with that."""
         sums = self.sums[own]

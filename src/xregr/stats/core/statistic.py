@@ -11,6 +11,8 @@ Array = NDArray[Any]
 
 #: What netCDF leaves in a float variable that was never written.
 DEFAULT_FILL = 9.969209968386869e36
+#: Up to this many samples, a second look at them may be quicker than a large summary.
+SHORT = 1500
 
 
 @dataclass(frozen=True)
@@ -82,6 +84,8 @@ class Sweep:
     tile_size: int = 2**18
     #: ``state -> bool``, for a sweep that some cells can do without. Their summary is None.
     needed: Callable[[Any], bool] | None = None
+    #: In place of `size` for `whole` tiles of `SHORT` series, if it then keeps less.
+    short_size: int | None = None
 
     def skips(self, state: Any) -> bool:
         return self.needed is not None and not self.needed(state)

@@ -46,6 +46,17 @@ def summarise(model: Model, tile: Tile, layout: Layout) -> list[Summary]:
     return [by_block, terms] if by_block and terms else []
 
 
+def summarise_again(
+    fit: Solution, tile: Tile, cells: Array | slice, codes: Array
+) -> Gapless | None:
+    """Of the regressors and y, less their cycle. None if that has harmonics, or y has gaps."""
+    names = _names(fit.model)
+    if fit.model.harmonics or not names or names[0] not in tile.arrays:
+        return None
+    cycle = fit.removal([len(names)], after=0).of_cells(cells)
+    return gapless.summarise(tile, [*names, "y"], codes, cycle=cycle)
+
+
 def merge(summaries: Sequence[Sequence[Summary]]) -> list[Summary]:
     """Each is the fit's, and any of `summarise`. Those are dropped once a cell has a gap."""
     by_group = gapless.merge([own[0] for own in summaries])

@@ -55,6 +55,12 @@ class Layout:
 
 def layouts(steps: Array, wanted: Array, most: int, done: int | None = None) -> list[Layout]:
     """For the `wanted` cells, with these first and last steps, unless their shift is `done`."""
+    if not wanted.any():
+        return []
+    # Mostly the cells all have one span.
+    span = steps[:, wanted.argmax(), None].astype(np.int64)
+    if narrowest(span[0], span[1], most) == done and ((steps == span) | ~wanted).all():
+        return []
     first, last = np.where(wanted, steps, 0).astype(np.int64)
     shifts, found = narrowest(first, last, most), []
     for shift in np.flatnonzero(np.bincount(shifts[wanted])).tolist():

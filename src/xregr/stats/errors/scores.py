@@ -12,7 +12,7 @@ from xregr.stats.core.least_squares import Solution
 from xregr.stats.core.statistic import Array
 
 #: About the most numbers in one batch of scores, which should stay in the processor's cache.
-BATCH = 2**18
+BATCH = 2**19
 
 
 class Scores(NamedTuple):

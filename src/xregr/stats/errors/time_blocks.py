@@ -16,7 +16,7 @@ from xregr.stats.core.lane_layout import LANES, empty_lanes, packs, side_by_side
 from xregr.stats.core.least_squares import Solution
 from xregr.stats.core.matrices import diagonal
 from xregr.stats.core.model import Model
-from xregr.stats.core.statistic import Array, Sweep, Tile
+from xregr.stats.core.statistic import SHORT, Array, Sweep, Tile
 from xregr.stats.errors import complete
 from xregr.stats.errors.layout import (
     FEWEST_BLOCKS,
@@ -32,8 +32,8 @@ from xregr.stats.errors.method import Errors
 from xregr.stats.errors.pooling import among_series
 from xregr.stats.errors.scores import Contrasts, Scores
 
-#: Up to this many samples, a second look at them is quicker than keeping their blocks' sums.
-_SHORT = 1500
+#: A fit without its blocks' sums holds about as much as this many of them.
+_TRIANGLES = 16
 
 
 class Variances(NamedTuple):
@@ -132,7 +132,7 @@ class TimeBlocks(Errors):
         if shares is not None:
             parts = parts.averaged(shares)
         total = parts.between + parts.within
-        share = np.where(total > 0, parts.within / total, 0)
+        share = np.fmax(parts.within / total, 0)
         dof = 1 / ((1 - share) ** 2 * parts.between_noise + share**2 * parts.within_noise)
         total, dof = raised(total, dof, parts.long_run, np.fmax(parts.effective - 1, 1))
         factor = np.fmax(total / (parts.unit * variance), 1)
@@ -154,7 +154,8 @@ class TimeBlocks(Errors):
         if not model.has_cycle:
             by_block, begin = partial(self._at_axis_width, model), partial(self._begin, model)
             first = Sweep(by_block, merge_each, begin, size + series, tile_size=moments.IN_PLACE)
-            return [first, finishing]
+            short = _TRIANGLES * moments.entries(len(model.regressors) + 1) + series
+            return [replace(sweep, short_size=short) for sweep in (first, finishing)]
         # Moments for each month of each block would outweigh the data, so cells with gaps are
         # read again.
         solve = solving_sweep(model)
@@ -172,7 +173,7 @@ class TimeBlocks(Errors):
         return [first, finishing]
 
     def _at_axis_width(self, model: Model, tile: Tile, _: None) -> list[Summary]:
-        later = _in_batches(tile) and tile.shape[0] <= _SHORT
+        later = _in_batches(tile) and tile.shape[0] <= SHORT
         by_block = model_moments(model, tile, self.axis_layout.codes(tile), later=later)
         by_series = [model_moments(model, tile, tile.column("series"))] if self.pooled else []
         return [by_block, *by_series]
@@ -192,7 +193,8 @@ class TimeBlocks(Errors):
 
     def _after_cycle(self, model: Model, summaries: list[Summary], _: None) -> Unfinished:
         by_group, *ahead = summaries
-        fit = self._seen(solution := Solution(by_group, model))
+        solution = Solution(by_group, model)
+        fit = replace(self._seen(solution), gapless=isinstance(by_group, Gapless))
         steps, valid = solution.steps, solution.valid
         if ahead and not self.finer(steps, valid):
             by_block = complete.without_cycle(solution, *ahead)
@@ -246,7 +248,7 @@ class TimeBlocks(Errors):
 
         errors = np.sqrt(factor * diagonal(solution.inverse) * solution.variance)
         sizes = np.sqrt(diagonal(direct.joint))
-        gains = np.where(sizes > 0, errors / sizes, 0 * errors)
+        gains = np.where(~(sizes > 0) & solution.valid, 0 * errors, errors / sizes)
         covariance = np.where(perfect, 0, direct.joint) * gains[:, None] * gains
         covariance[range(len(errors)), range(len(errors))] = errors**2
         return Estimate(solution, covariance, dof, cautious=True)
@@ -273,13 +275,18 @@ class _Fit:
     views: tuple[Contrasts, ...]
     #: For each view, what `among_series` gives.
     series: tuple[tuple[Array, Array], ...] = ()
+    #: Whether it has a cycle, which is the same for the regressors of every cell.
+    gapless: bool = False
 
     def summarise(self, tile: Tile, cells: Array | slice, codes: Array) -> Summary:
         """The moments of some cells' regressors and y, less any cycle."""
         solution, removal = self.solution, None
+        if self.gapless and (found := complete.summarise_again(solution, tile, cells, codes)):
+            return found
         if solution.model.has_cycle:
             removal = solution.removal(range(len(solution.centre)), after=0).of_cells(cells)
-        return model_moments(solution.model, tile, codes, removal, _in_batches(tile))
+        later = _in_batches(tile) and not (removal and self.views[1:])
+        return model_moments(solution.model, tile, codes, removal, later)
 
     def means(self, summary: Summary, cells: Array | slice) -> Array:
         """What the fit takes from the variables in such a summary."""

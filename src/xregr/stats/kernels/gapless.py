@@ -15,14 +15,16 @@ RUN = 32
 _AHEAD = 8 * LANES
 #: After the first, columns are taken this many at a time, which fills the registers.
 AT_ONCE = 6
+#: The stride, cells and itemsize of a whole pack of adjacent float32.
+_USUAL = (4, LANES, 4)
 
 
 @inlined
 def _read_rows(place: Any, layout: Any, samples: Any, centre: Any, work: Array) -> tuple[Any, ...]:
     """Keep their weighted deviations. Gives the count, and the sums with 1, column 0 and y."""
-    origin, sample_stride, first, last = place
-    stride, cells, itemsize, fill, other = layout
-    rows, weights, columns = samples
+    origin, sample_stride, first, last, offsets, pack = place
+    stride, cells, itemsize, fill, other, grouped = layout
+    rows, weights, columns, groups = samples
     count = total = product = square = splat(0)
     for r in range(last - first):
         at = np.uintp(first + r)
@@ -33,6 +35,8 @@ def _read_rows(place: Any, layout: Any, samples: Any, centre: Any, work: Array) 
         value = read(address, stride, cells, itemsize)
         count += where(differs(value, fill), where(differs(value, other), 1, 0), 0)
         deviation = value - centre
+        if grouped:
+            deviation -= get(offsets, (pack, groups[at]))
         weighted = deviation * weights[at]
         put(work, (r,), weighted)
         total, square = total + weighted, square + weighted * deviation
@@ -62,19 +66,20 @@ def sum_products(
     first_cell: int,
     cells: int,
     panel: int,
-    samples: tuple[Array, Array, Array],
+    samples: tuple[Array, ...],
     edges: Array,
     centre: Array,
+    offsets: Array,
     sums: Array,
     work: Array,
 ) -> bool:
     """Fill `sums` with the weighted products of ``y - centre`` with 1, each column, and itself.
 
-    `samples` are y's rows, their weights and their (sample, column) values, and `edges` cut them
-    into slots. It gives up, with False, at a cell that has only some of them. One that has none
-    must have NaN as its centre.
+    `samples` are y's rows, their weights, their (sample, column) values and their groups, whose
+    `offsets`, if any, come off y too. `edges` cut them into slots. It gives up, with False, at a
+    cell that has only some of them. One that has none must have NaN as its centre.
     """
-    count, width = len(samples[0]), sums.shape[2] - 2
+    count, width, grouped = len(samples[0]), sums.shape[2] - 2, offsets.shape[1] > 0
     stride, itemsize, fill, other = source[2], source[3], fills[0], fills[1]
     for first_pack in range(0, len(sums), panel):
         slot = 0
@@ -89,12 +94,18 @@ def sum_products(
                     while edges[slot + 1] <= first:
                         slot += 1
                     last, fresh = min(edges[slot + 1], stop), first == edges[slot]
-                    place = (source[0] + cell * stride, source[1], first, last)
-                    # Constant arguments give the commonest case a loop without branches.
-                    if usual:
-                        found = _read_rows(place, (4, LANES, 4, fill, fill), samples, middle, work)
+                    place = (source[0] + cell * stride, source[1], first, last, offsets, pack)
+                    # Constant arguments give the common cases loops without branches.
+                    if usual and not grouped:
+                        found = _read_rows(
+                            place, (*_USUAL, fill, fill, False), samples, middle, work
+                        )
+                    elif usual:
+                        found = _read_rows(
+                            place, (*_USUAL, fill, fill, True), samples, middle, work
+                        )
                     else:
-                        layout = (stride, cells - cell, itemsize, fill, other)
+                        layout = (stride, cells - cell, itemsize, fill, other, grouped)
                         found = _read_rows(place, layout, samples, middle, work)
                     seen += found[0]
                     _add(sums, (pack, slot, 0), found[1], live, fresh)

@@ -11,6 +11,7 @@ from xregr.stats.core.inference import Test
 from xregr.stats.core.least_squares import Solution
 from xregr.stats.core.model import Model
 from xregr.stats.core.statistic import COUNT, Array, Output, Reduction
+from xregr.stats.errors.complete import LESS_CYCLE
 from xregr.stats.errors.method import Errors
 from xregr.stats.models.regression import only_valid
 
@@ -32,7 +33,9 @@ def pearson(model: Model) -> Reduction:
 
 def pearson_test(model: Model, errors: Errors, test: Test) -> Reduction:
     report = partial(_pearson_test, test, errors.classical)
-    return Reduction(errors.for_correlation().sweeps(model), report, TEST_OUTPUTS)
+    return Reduction(
+        errors.for_correlation().sweeps(model), report, TEST_OUTPUTS, reads=(LESS_CYCLE,)
+    )
 
 
 def _covariance(ddof: float, solution: Solution) -> dict[str, Array]:

@@ -1,0 +1,39 @@
+"""Cells without any y, such as an ocean grid's land, have the same results. One stands for all."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from xregr.engine.slab import Region, Slab, extent
+from xregr.stats.core.statistic import Array, Reduction
+
+#: How many values can be copied in the time that one cell takes for a fit, and for an output.
+_VALUES_A_FIT, _VALUES_AN_OUTPUT = 200, 40
+_MANY_CELLS = 1024
+
+
+def without_empty(statistic: Reduction, slab: Slab, cells: Region) -> tuple[Slab, Array] | None:
+    """These cells in a row, but for all empty ones but one, and where each of them is in it.
+
+    None unless copying the others is the lesser cost.
+    """
+    count, samples = math.prod(extent(cells)), math.prod(slab.sample_shape)
+    sizes = [math.prod(output.axes.values()) for output in statistic.outputs.values()]
+    spared = max(sizes) * _VALUES_A_FIT + sum(sizes) * _VALUES_AN_OUTPUT
+    if count < _MANY_CELLS or samples > spared:
+        return None
+    others = {name: array for name, array in slab.arrays.items() if name != "y"}
+    if any(math.prod(array.shape[: len(cells)]) > 1 for array in others.values()):
+        return None
+    y = slab.flatten("y", cells + tuple(slice(0, size) for size in slab.sample_shape))
+    if y.shape != (samples, count) or np.isnan(y[0]).sum() * spared < samples * count:
+        return None
+    empty = np.isnan(y).all(axis=0)
+    if empty.sum() * spared < samples * count:
+        return None
+    kept = np.append(np.flatnonzero(~empty), empty.argmax())
+    places = np.maximum(np.cumsum(~empty) - 1, empty * (len(kept) - 1))
+    arrays = {name: array.reshape(1, *array.shape[len(cells) :]) for name, array in others.items()}
+    arrays["y"] = y.take(kept, axis=1).T.reshape(-1, *slab.sample_shape)
+    return replace(slab, arrays=arrays), places
