@@ -8,8 +8,8 @@ import numpy as np
 from xregr.engine.slab import Region, Slab, extent
 from xregr.stats.core.statistic import Array, Reduction
 
-#: How many values can be copied in the time that one cell takes for a fit, and for an output.
-_VALUES_A_FIT, _VALUES_AN_OUTPUT = 200, 40
+#: How many values can be copied in the time that one cell's output takes.
+_VALUES_AN_OUTPUT = 40
 _MANY_CELLS = 1024
 
 
@@ -19,9 +19,8 @@ def without_empty(statistic: Reduction, slab: Slab, cells: Region) -> tuple[Slab
     None unless copying the others is the lesser cost.
     """
     count, samples = math.prod(extent(cells)), math.prod(slab.sample_shape)
-    sizes = [math.prod(output.axes.values()) for output in statistic.outputs.values()]
-    spared = max(sizes) * _VALUES_A_FIT + sum(sizes) * _VALUES_AN_OUTPUT
-    if count < _MANY_CELLS or samples > spared:
+    outputs = sum(math.prod(output.axes.values()) for output in statistic.outputs.values())
+    if count < _MANY_CELLS or samples > (spared := outputs * _VALUES_AN_OUTPUT):
         return None
     others = {name: array for name, array in slab.arrays.items() if name != "y"}
     if any(math.prod(array.shape[: len(cells)]) > 1 for array in others.values()):

@@ -34,11 +34,14 @@ def summarise(
     keys = [codes, *([tile.column("phase")] if "phase" in tile.arrays else [])]
     period = len(np.unique(groups_of(tile.of_rows(slice(1024)))))
     size = len(codes) // (LANES * period) * LANES * period
-    rounds = [key[:size].reshape(-1, LANES, period) for key in keys]
-    alike = np.all([(own == own[:, :1]).all(axis=1) for own in rounds], axis=0)
+    alike = np.ones((size // (LANES * period), period), bool)
+    for key in keys:
+        changes = np.flatnonzero(key[period:size] != key[: max(size - period, 0)])
+        changes = changes[changes // period % LANES < LANES - 1]
+        alike[changes // (LANES * period), changes % period] = False
 
-    leading = np.full(rounds[0].shape, -1, codes.dtype)
-    leading[:, 0] = np.where(alike, rounds[0][:, 0], -1)
+    leading = np.full((len(alike), LANES, period), -1, codes.dtype)
+    leading[:, 0] = np.where(alike, codes[:size].reshape(leading.shape)[:, 0], -1)
     rest = np.append(np.repeat(~alike[:, None], LANES, axis=1), np.ones(len(codes) - size, bool))
     parts = []
     if alike.any():

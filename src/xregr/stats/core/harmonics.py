@@ -15,11 +15,11 @@ def harmonics(years: Array, count: int) -> tuple[Array, Array]:
     Over one season the plain waves are nearly collinear, so they are made orthogonal there. Also
     gives their values at some times through that part of the year.
     """
-    phase = years - np.floor(years)
-    waves, days = _waves(phase, count), (phase * 365).astype(np.intp)
-    covered = np.flatnonzero(np.bincount(days))
-    if np.diff(covered, append=covered[0] + 365).max() <= _LONGEST_HOLE:
+    waves = _waves(years, count)
+    # In a long record, a few of the steps mostly settle it.
+    if any(_all_year(_days(some)) for some in (years[:: len(years) // 4096 | 1], years)):
         return waves, _waves(np.arange(36) / 36, count)
+    days = _days(years)
     per_day = np.bincount(days)[days]
     waves -= (waves / per_day).sum(axis=1, keepdims=True) / (1 / per_day).sum()
     _, sizes, directions = np.linalg.svd(waves, full_matrices=False)
@@ -27,9 +27,18 @@ def harmonics(years: Array, count: int) -> tuple[Array, Array]:
     return directions, directions[:, np.unique(days // 3, return_index=True)[1]]
 
 
-def _waves(phase: Array, count: int) -> Array:
+def _days(years: Array) -> Array:
+    return ((years - np.floor(years)) * 365).astype(np.intp)
+
+
+def _all_year(days: Array) -> bool:
+    covered = np.flatnonzero(np.bincount(days))
+    return np.diff(covered, append=covered[0] + 365).max() <= _LONGEST_HOLE
+
+
+def _waves(years: Array, count: int) -> Array:
     from xregr.stats.kernels.waves import fill_waves
 
-    waves = np.empty((2 * count, len(phase)))
-    fill_waves(phase, waves)
+    waves = np.empty((2 * count, len(years)))
+    fill_waves(years, waves)
     return waves

@@ -48,4 +48,4 @@ class Model:
 def groups_of(tile: Tile) -> Array:
     """The sum of the codes for a sample's time of year or day, and for its pooled series."""
     codes = [tile.column(name) for name in ("phase", "first group") if name in tile.arrays]
-    return sum(codes, np.zeros(tile.shape[0], np.intp))
+    return sum(codes[1:], codes[0].astype(np.intp)) if codes else np.zeros(tile.shape[0], np.intp)

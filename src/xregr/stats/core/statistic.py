@@ -32,7 +32,8 @@ class Tile:
 
     def column(self, name: str) -> Array:
         """An array that all cells share, as one value a sample."""
-        return np.broadcast_to(self.arrays[name][:, 0], self.shape[0])
+        values = self.arrays[name][:, 0]
+        return values if len(values) == self.shape[0] else np.broadcast_to(values, self.shape[0])
 
     def floats(self, name: str) -> Array:
         """A float64 copy of an array, with NaN for every missing value."""
