@@ -60,3 +60,71 @@ def test_cells_without_gaps_are_read_once(freq, steps, name, gappy):
     options = options_for(y, name)
     assert_same(lazy.regr.trend(**options), y.regr.trend(**options), 1e-7)
     assert len(reads) == (8 if gappy else 4)
+
+
+def sea(freq, steps, cells=300):
+    """Without gaps, but for cells that are empty, constant or infinite."""
+    y = with_cycle(freq, steps, cells)
+    y[:, 1::3], y[:, 2], y[7, 3] = np.nan, 5, np.inf
+    return y
+
+
+def indices(y, count):
+    x = red_noise(len(y), count, 0.8, 1).assign_coords(time=y.time)
+    x[5:9, 0] = np.nan
+    return {f"x{k}": x[:, k] for k in range(count)}
+
+
+FITS = {
+    "trend": lambda y, x, **more: y.regr.trend(**more),
+    "long memory": lambda y, x, **more: y.regr.trend(errors="long-memory", **more),
+    "nine": lambda y, x, **more: y.regr.fit(x, **more),
+    "corr_test": lambda y, x, **more: y.regr.corr_test(x["x0"], given=x["x1"], **more),
+    "deming": lambda y, x, **more: y.regr.fit(x["x0"], method="deming", **more),
+    "rma": lambda y, x, **more: y.regr.fit(x["x0"], method="rma", **more),
+    "lags": lambda y, x, **more: y.regr.corr(x["x0"], lag=range(-8, 9), **more),
+}
+
+
+@pytest.mark.usefixtures("unjoined")
+@pytest.mark.parametrize("name", FITS)
+@pytest.mark.parametrize(("freq", "steps"), [("MS", 60), ("MS", 700), ("D", 900)])
+@pytest.mark.parametrize("seasonal", [False, True])
+def test_cells_without_gaps_are_as_beside_one_with_gaps(name, freq, steps, seasonal):
+    y = sea(freq, steps)
+    x, gappy = indices(y, 9), y.copy()
+    gappy[::5, -1] = np.nan
+    expected = FITS[name](gappy, x, seasonal=seasonal).isel(cell=slice(-1))
+    for form in (y[:, :-1], y[:, :-1].chunk(time=steps // 3)):
+        assert_same(FITS[name](form, x, seasonal=seasonal), expected, 1e-7)
+
+
+@pytest.mark.usefixtures("unjoined")
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+@pytest.mark.parametrize("missing", [np.nan, -999, 9.969209968386869e36])
+@pytest.mark.parametrize("rows", [[0], [64], [95], range(32), range(1, 96), range(96)])
+@pytest.mark.parametrize("cell", [0, 36])
+def test_any_one_gap_is_noticed(dtype, missing, rows, cell):
+    y = red_noise(96, 37, 0).astype(dtype).assign_attrs(_FillValue=-999)
+    y[rows, cell] = missing
+    clean = y.where(abs(y) < 99).drop_attrs().astype("f8")
+    for form in (y, y.T.copy(data=y.values.T.copy()), y.chunk(time=32)):
+        fit = form.regr.trend(errors="iid")
+        assert_same(fit.n, clean.count("time"))
+        assert_same(fit.y_mean, clean.mean("time").where(fit.n > 2))
+
+
+@pytest.mark.usefixtures("unjoined")
+def test_a_wild_sample_of_little_weight_costs_no_digits():
+    y = red_noise(90, 40, 0)
+    weights = xr.ones_like(y[:, 0]).where(y.time >= 1930, 1e-40)
+    wild = y.where(y.time >= 1930, 1e12)
+    for form in (wild, wild.chunk(time=30)):
+        fit = form.regr.trend(weights=weights, errors="iid")
+        assert_same(
+            fit[["slope", "r2"]],
+            y[30:]
+            .regr.trend()[["slope", "r2"]]
+            .drop_vars("origin")
+            .assign_coords(origin=fit.origin),
+        )

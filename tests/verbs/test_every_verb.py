@@ -8,6 +8,9 @@ import xarray as xr
 
 import xregr
 from tests.support import assert_same, field, no_computing, series
+from xregr.design import columns
+from xregr.engine import empty_cells
+from xregr.stats.core import gapless
 from xregr.verbs.table import SHARED, VERBS
 
 pytestmark = pytest.mark.usefixtures("unjoined")
@@ -191,6 +194,23 @@ def test_chunks_a_dataset_and_dropped_rows_change_nothing(label):
     assert all(output.chunks is not None for output in outputs(lazy))
     assert_agrees(lazy, expected)
     assert_agrees(on_kept_rows(call(Y[KEPT])), on_kept_rows(expected))
+
+
+@pytest.mark.parametrize(
+    "label",
+    [key for key in CALLS if key not in REFUSED and not key.startswith(("methods", "summ"))],
+)
+def test_the_shortcuts_for_cells_with_all_samples_or_none_change_nothing(label, monkeypatch):
+    call, y = CALLS[label], Y.fillna(6 + GIVEN)
+    y[:, 0, 1] = y[:, 1, 0] = np.nan
+    with monkeypatch.context() as patch:
+        patch.setattr(gapless, "summarise", lambda *_, **__: None)
+        expected = call(y)
+    monkeypatch.setattr(columns, "_MANY_CELLS", 0)
+    monkeypatch.setattr(empty_cells, "_MANY_CELLS", 0)
+    monkeypatch.setattr(empty_cells, "_VALUES_AN_OUTPUT", 10**6)
+    assert_agrees(call(y), expected)
+    assert_agrees(call(y.chunk(time=40)), expected)
 
 
 @pytest.mark.parametrize(

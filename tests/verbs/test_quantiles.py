@@ -65,6 +65,18 @@ def test_a_trend_fits_the_cycle_with_it(freq):
     assert least_loss(values - slope * years, cycle, 0.83) == pytest.approx(least)
 
 
+@pytest.mark.parametrize(("kind", "q"), zip(KINDS, [0.5, 0.9, 0.2], strict=True))
+def test_a_long_series_with_many_terms_has_the_least_loss(kind, q):
+    rng = np.random.default_rng(0)
+    design = rng.normal(size=(21_000, 20)) * (rng.random((21_000, 20)) < 0.1)
+    design[:, -1] = 1
+    values = KINDS[kind](rng.normal(size=len(design)) * (1 + design[:, 0] ** 2) + design[:, 1])
+    x = {f"x{k}": xr.DataArray(column) for k, column in enumerate(design.T[:-1])}
+    fit = xr.DataArray(values).regr.fit(x, method="quantile", q=q)
+    own = loss(values - design @ [*fit.slope.values, fit.intercept.item()], q)
+    assert own == pytest.approx(least_loss(values, design, q), rel=1e-10)
+
+
 def test_the_size_of_a_wild_value_changes_nothing():
     wild = (field().where(X < 1.9, size) for size in (1e3, 1e20))
     slopes = [y.regr.trend(method="quantile", seasonal=False).slope for y in wild]

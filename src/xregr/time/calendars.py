@@ -1,5 +1,6 @@
 """Dates of any calendar and resolution as plain integers."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -25,6 +26,17 @@ def holds_dates(values: Array) -> bool:
     if values.dtype == object:
         return values.size > 0 and isinstance(values.flat[0], cftime.datetime)
     return values.dtype.kind == "M"
+
+
+def _by_runs(function: Callable[[Array], Array], values: Array) -> Array:
+    """Worked out once for each run of equal values, as a day's hours are."""
+    starts = np.flatnonzero(np.append(len(values) > 0, values[1:] != values[:-1]))
+    return function(values[starts]).repeat(np.diff(starts, append=len(values)))
+
+
+def _month_of_day(days: Array) -> Array:
+    dates = (days - _JULIAN_DAY_OF_1970).astype("datetime64[D]")
+    return dates.astype("datetime64[M]").view(np.int64) + 1970 * 12
 
 
 @dataclass(frozen=True)
@@ -55,7 +67,7 @@ class Dates:
     def month(self) -> Array:
         """Twelve times the year, plus the month counted from 0."""
         if self.values.dtype != object:
-            return self.values.astype("datetime64[M]").view(np.int64) + 1970 * 12
+            return _by_runs(_month_of_day, self.day)
         skip = int(not self.values[0].has_year_zero)
         return np.array([(d.year + skip * (d.year < 0)) * 12 + d.month - 1 for d in self.values])
 
@@ -77,6 +89,9 @@ class Dates:
 
     def month_start(self, months: Array) -> Array:
         """The day on which each month begins."""
+        return _by_runs(self._month_start, months)
+
+    def _month_start(self, months: Array) -> Array:
         distinct, position = np.unique(months, return_inverse=True)
         return Dates(self.first_days(distinct)).day[position]
 

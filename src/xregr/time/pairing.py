@@ -16,6 +16,9 @@ _AS_LABELLED = 'pass match="labels" to pair equal stamps'
 
 def positions(wanted: Array, available: Array) -> Array:
     """Where each wanted key is among those available, or -1."""
+    if wanted.dtype.kind == available.dtype.kind == "i" and (np.diff(available) == 1).all():
+        rows = wanted - available[0]
+        return np.where(rows < len(available), np.maximum(rows, -1), -1)
     order = np.argsort(available, kind="stable")
     found = order[np.minimum(np.searchsorted(available[order], wanted), len(order) - 1)]
     return np.where(available[found] == wanted, found, -1)

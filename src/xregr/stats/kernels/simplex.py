@@ -14,6 +14,10 @@ _SHAKE = 1e-10
 #: Where several lines are best, weights shaken by this share choose one, as rounding would not.
 _TIE_BREAK = 1e-6
 _TOLERANCE = 1e-10
+#: The samples that each search of `_approach` takes, as multiples of the first's share of them.
+_SHARES = (1.0, 3.0, 1.5, 0.75, 0.4, 0.2, 0.2)
+#: It pays only for cycles through the day and the like.
+_MOST_SHARE, _FEWEST_PARAMETERS = 0.1, 20
 #: In place of a sample in the basis: none yet, and none ever, since the data do not fix it.
 _FREE, _IDLE = -1, -2
 
@@ -80,20 +84,27 @@ def _best_edge(
 @kernel
 def _descend(
     x: Array, places: Array, varies: Array, q: float, residuals: Array, signs: Array,
-    edges: Array, basis: Array,
+    edges: Array, basis: Array, pull: Array, moved: Array, most_steps: int,
 ) -> bool:  # fmt: skip
     """From any fit to the best. `signs` gets the loss's slopes, which no column correlates with.
 
     Row j of `edges` is the change of parameters that raises basis sample j by 1, and no other.
+    `pull` starts as that of any samples that are left out. `moved` gets the parameters' change.
     """
     n, size = len(residuals), len(basis)
-    pull, duals, edge = np.zeros(size), np.empty(size), np.empty(size)
+    duals, edge = np.empty(size), np.empty(size)
     moves, times, gains, rows = np.empty(n), np.empty(n), np.empty(n), np.empty(n, np.int64)
     for i in range(n):
         signs[i] = q - (residuals[i] < 0)
+    for j in range(size):
+        if basis[j] >= 0:
+            signs[basis[j]] = residuals[basis[j]] = 0.0
+        else:
+            basis[j] = _FREE
+    for i in range(n):
         for k in range(len(x)):
             pull[places[k, i]] += signs[i] * x[k, i]
-    for _ in range(200 + 100 * size):
+    for _ in range(most_steps):
         j, rate = _best_edge(edges, basis, pull, q, duals)
         if j < 0:
             for j in range(size):
@@ -126,12 +137,71 @@ def _descend(
                 signs[i] = sign
         basis[j], residuals[new] = new, 0.0
         for other in range(size):
+            moved[other] += step * edge[other]
             share = 0.0
             for k in range(len(x)):
                 share += x[k, new] * edges[other, places[k, new]]
             for k in range(size):
                 edges[other, k] += ((other == j) - share) * edge[k] / moves[new]
     return False
+
+
+@inlined
+def _descend_on(
+    ranks: Array, most: float, pulling: bool, x: Array, places: Array, varies: Array, q: float,
+    residuals: Array, edges: Array, basis: Array,
+) -> None:  # fmt: skip
+    """On the basis and the samples with low `ranks`, which it spoils.
+
+    If the others are `pulling`, they are taken to keep their sides.
+    """
+    n, size, width = len(residuals), len(basis), len(x)
+    pull, moved, rows, count = np.zeros(size), np.zeros(size), np.empty(n, np.int64), 0
+    for j in range(size):
+        if basis[j] >= 0:
+            ranks[basis[j]], rows[count], basis[j] = np.nan, basis[j], count
+            count += 1
+    for i in range(n):
+        if ranks[i] <= most:
+            rows[count] = i
+            count += 1
+        elif pulling and ranks[i] > most:
+            for k in range(width):
+                pull[places[k, i]] += (q - (residuals[i] < 0)) * x[k, i]
+    own_x, own_places = np.empty((width, count)), np.empty((width, count), places.dtype)
+    left, signs = np.empty(count), np.empty(count)
+    for i in range(count):
+        left[i] = residuals[rows[i]]
+        for k in range(width):
+            own_x[k, i], own_places[k, i] = x[k, rows[i]], places[k, rows[i]]
+    steps = 8 + size * (1 if pulling else 2)
+    _descend(own_x, own_places, varies, q, left, signs, edges, basis, pull, moved, steps)
+    for j in range(size):
+        basis[j] = rows[basis[j]] if basis[j] >= 0 else basis[j]
+    _evaluate(x, places, varies, moved, ranks)
+    for i in range(n):
+        residuals[i] -= ranks[i]
+
+
+@inlined
+def _approach(
+    x: Array, places: Array, varies: Array, q: float, residuals: Array, weights: Array,
+    noise: Array, edges: Array, basis: Array,
+) -> None:  # fmt: skip
+    """Come near the best fit of many samples, by a random few and then by those near their line.
+
+    After Portnoy and Koenker (1997). Each search leaves fewer samples' sides in doubt.
+    """
+    n = len(residuals)
+    share = (len(basis) / n) ** (1 / 3)
+    pays = share < _MOST_SHARE and len(basis) >= _FEWEST_PARAMETERS
+    for turn in range(len(_SHARES) * pays):
+        ranks, times, gains, rows = np.empty(n), np.empty(n), np.empty(n), np.empty(n, np.int64)
+        for i in range(n):
+            ranks[i] = times[i] = abs(residuals[i]) / weights[i] if turn else noise[i]
+            gains[i], rows[i] = 1.0, i
+        most = ranks[_first_to_reach(times, gains, rows, n, _SHARES[turn] * share * n)]
+        _descend_on(ranks, most, turn > 0, x, places, varies, q, residuals, edges, basis)
 
 
 @kernel
@@ -177,9 +247,11 @@ def fit_quantile(
         edges, basis = np.zeros((size, size)), np.full(size, _FREE)
         for j in range(size):
             edges[j, j] = 1.0
-        if not _descend(x, own, varies, q, left, slopes, edges, basis):
+        _approach(x, own, varies, q, left, w, noise[0], edges, basis)
+        pull, moved, parameters = np.zeros(size), np.zeros(size), np.zeros(size)
+        steps = 200 + 100 * size
+        if not _descend(x, own, varies, q, left, slopes, edges, basis, pull, moved, steps):
             continue
-        parameters = np.zeros(size)
         for j in range(size):
             if basis[j] >= 0:
                 for k in range(size):
