@@ -110,8 +110,8 @@ def test_any_one_gap_is_noticed(dtype, missing, rows, cell):
     clean = y.where(abs(y) < 99).drop_attrs().astype("f8")
     for form in (y, y.T.copy(data=y.values.T.copy()), y.chunk(time=32)):
         fit = form.regr.trend(errors="iid")
-        assert_same(fit.n, clean.count("time"))
-        assert_same(fit.y_mean, clean.mean("time").where(fit.n > 2))
+        assert_same(fit.n.variable, clean.count("time").variable)
+        assert_same(fit.y_mean.variable, clean.mean("time").where(fit.n > 2).variable)
 
 
 @pytest.mark.usefixtures("unjoined")
