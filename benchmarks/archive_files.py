@@ -21,6 +21,7 @@ LAYOUTS = {
     "compressed": _DEFLATED,
     "uncompressed": {},
     "ocean": _DEFLATED,
+    "gaps": _DEFLATED,
     "packed": {"chunksizes": None},
     "unshuffled": _DEFLATED | {"shuffle": False},
     "series": _DEFLATED | {"chunksizes": (365, 16, 16)},
@@ -30,14 +31,16 @@ LAYOUTS = {
 
 
 @functools.lru_cache(maxsize=DISTINCT_YEARS)
-def one_year(seed, grid, land):
+def one_year(seed, grid, missing):
     """A climate, a seasonal cycle and weather. With shuffle it deflates to about 55%."""
     rng = np.random.default_rng(seed)
     lat = np.linspace(-1.5, 1.5, grid[0], dtype="f4")[:, None]
     season = np.cos(np.arange(365, dtype="f4") * np.float32(2 * np.pi / 365))[:, None, None]
     weather = scipy.ndimage.uniform_filter(rng.standard_normal((365, *grid), "f4"), (3, 15, 15))
     values = 260 + 40 * np.cos(lat) + 8 * season * np.sin(lat) + 40 * weather
-    if land:
+    if missing == "gaps":
+        values[rng.random(values.shape, "f4") < 0.05] = FILL
+    if missing == "ocean":
         relief = scipy.ndimage.gaussian_filter(np.random.default_rng(0).standard_normal(grid), 8)
         values[:, relief < np.quantile(relief, 0.3)] = FILL
     return values
@@ -70,7 +73,8 @@ def write_file(path, values, layout):
 def write_archive(folder, layout, years, grid):
     """Returns its files, or its one Zarr store."""
     folder.mkdir()
-    distinct = [one_year(seed, tuple(grid), layout == "ocean") for seed in range(DISTINCT_YEARS)]
+    missing = layout if layout in ("ocean", "gaps") else None
+    distinct = [one_year(seed, tuple(grid), missing) for seed in range(DISTINCT_YEARS)]
     if layout == "steps":
         pieces, count = list(distinct[0][:, None]), 365 * min(years, MOST_STEP_YEARS)
     else:

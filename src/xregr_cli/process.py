@@ -22,9 +22,11 @@ def run() -> None:
 
 
 def _hide_unused_packages() -> None:
-    """xarray and dask import these where they can, only to find that nothing is of their types."""
+    """xarray and dask import these where they can, for types and notebooks that are absent here."""
     on_a_cluster = any(word.startswith("--scheduler") for word in sys.argv)
-    for name in () if on_a_cluster else ("cubed", "cupy", "distributed", "pint", "sparse"):
+    for name in (
+        () if on_a_cluster else ("cubed", "cupy", "distributed", "jinja2", "pint", "sparse")
+    ):
         sys.modules.setdefault(name, None)  # type: ignore[arg-type]
 
 

@@ -1,5 +1,7 @@
 """In memory, how the work is cut and shared changes no result."""
 
+import tracemalloc
+
 import dask
 import numpy as np
 import pytest
@@ -32,3 +34,13 @@ def test_empty_cells_are_not_finished_one_by_one(share, monkeypatch):
     monkeypatch.setattr(steps, "report", lambda *a: finished.append(own := report(*a)) or own)
     assert_same(y.regr.fit(x), expected)
     assert sum(len(own["n"]) for own in finished) == y.notnull().any("time").sum() + 1
+
+
+def test_lags_of_a_field_that_is_copied_are_not_held_together():
+    x, y = field(600, (60, 120), gaps=0).drop_isel(time=[7, 90]), series(np.arange(600.0) % 7)
+    y.regr.corr(x[:, :2])
+    tracemalloc.start()
+    y.regr.corr(x, lag=range(12))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 4 * x.nbytes

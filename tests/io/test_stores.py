@@ -26,7 +26,7 @@ def small_pieces():
         patch.setattr(hdf5, "PIECE_VALUES", 25)
         patch.setattr(plain, "PIECE_VALUES", 25)
         patch.setattr(plain, "_MOST_SKIPPED", 16)
-        patch.setattr(engines, "_PIECE_VALUES", 40)
+        patch.setattr(engines, "_CALL_VALUES", 40)
         patch.setattr(chunking, "CHUNK_BYTES", 500)
         yield
 

@@ -297,3 +297,12 @@ def test_a_few_months_of_calendar_years_cross_nothing(read, years, months, order
     index = read(" / ".join(["Year,Month,Day,v", *rows[::order]]))
     assert_array_equal(index.time.dt.year, np.repeat(years, 4))
     assert_array_equal(index.time.dt.month, index)
+
+
+@pytest.mark.parametrize(("row", "time"), [(0, "1979.O4"), (0, "l979.04"), (3, "l979.29")])
+def test_a_mistyped_time_at_either_end_is_no_title_or_footer(row, time, tmp_path):
+    times = ["1979.04", "1979.12", "1979.21", "1979.29"]
+    times[row] = time
+    (tmp_path / "index.txt").write_text("".join(f"{own} 0.5\n" for own in times))
+    with pytest.raises(ValueError, match=f"line {row + 1}: '{time}'"):
+        xregr.open_index(tmp_path / "index.txt")

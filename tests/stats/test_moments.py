@@ -115,6 +115,29 @@ def test_any_one_gap_is_noticed(dtype, missing, rows, cell):
 
 
 @pytest.mark.usefixtures("unjoined")
+@pytest.mark.parametrize(("freq", "steps"), [("MS", 118), ("D", 900), ("12h", 1800)])
+@pytest.mark.parametrize("verb", ["fit", "corr_test"])
+def test_a_design_that_fixes_no_fit_gives_nan_without_gaps_too(freq, steps, verb):
+    y = sea(freq, steps)
+    x = indices(y, 1)["x0"]
+    cases = [(x, steps + 1), (0 * x, None), (x.where(x < 2, np.inf), None), (x.where(x > 0), 0.9)]
+    for form in (y, y.chunk(time=steps // 3)):
+        for predictor, count in cases:
+            found = getattr(form.regr, verb)(predictor, seasonal=True, min_count=count).compute()
+            assert found.pvalue.isnull().all()
+            assert found.n[0] == predictor.count()
+
+
+@pytest.mark.usefixtures("unjoined")
+@pytest.mark.parametrize("cells", [1, 3])
+def test_a_few_long_series_are_read_once(cells):
+    y = with_cycle("D", 40_000, cells)
+    lazy, reads = counting_reads(y, {"time": 20_000})
+    assert_same(lazy.regr.trend(), y.regr.trend(), 1e-7)
+    assert len(reads) == 2
+
+
+@pytest.mark.usefixtures("unjoined")
 def test_a_wild_sample_of_little_weight_costs_no_digits():
     y = red_noise(90, 40, 0)
     weights = xr.ones_like(y[:, 0]).where(y.time >= 1930, 1e-40)

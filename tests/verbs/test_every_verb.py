@@ -206,8 +206,9 @@ def test_the_shortcuts_for_cells_with_all_samples_or_none_change_nothing(label, 
     with monkeypatch.context() as patch:
         patch.setattr(gapless, "summarise", lambda *_, **__: None)
         expected = call(y)
+    monkeypatch.setattr(gapless, "pays", lambda _: True)
     monkeypatch.setattr(columns, "_MANY_CELLS", 0)
-    monkeypatch.setattr(empty_cells, "_MANY_CELLS", 0)
+    monkeypatch.setattr(empty_cells, "_WIDE", 0)
     monkeypatch.setattr(empty_cells, "_VALUES_AN_OUTPUT", 10**6)
     assert_agrees(call(y), expected)
     assert_agrees(call(y.chunk(time=40)), expected)

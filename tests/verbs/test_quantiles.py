@@ -65,7 +65,7 @@ def test_a_trend_fits_the_cycle_with_it(freq):
     assert least_loss(values - slope * years, cycle, 0.83) == pytest.approx(least)
 
 
-@pytest.mark.parametrize(("kind", "q"), zip(KINDS, [0.5, 0.9, 0.2], strict=True))
+@pytest.mark.parametrize(("kind", "q"), [*zip(KINDS, [0.5, 0.9, 0.2], strict=True)])
 def test_a_long_series_with_many_terms_has_the_least_loss(kind, q):
     rng = np.random.default_rng(0)
     design = rng.normal(size=(21_000, 20)) * (rng.random((21_000, 20)) < 0.1)

@@ -21,7 +21,7 @@ MOST_WINDOWS = 1_000
 #: A window runs over every step, so a record may have this many, or this many for each sample.
 MOST_STEPS, MOST_STEPS_A_SAMPLE = 1_000_000, 50
 #: What is enough to solve at once in memory.
-_MOST_VALUES, _MOST_PROBLEMS = 2**26, 24
+_MOST_BYTES, _MOST_PROBLEMS = 2**26, 24
 
 _LAG = {"long_name": "steps by which x leads y", "units": "1"}
 _WINDOW = {"long_name": "steps in the window", "units": "1"}
@@ -64,12 +64,19 @@ def _few_at_a_time(problems: Iterable[Problem]) -> Iterator[list[Problem]]:
     batch, size = [], 0
     for problem in problems:
         batch.append(problem)
-        size += problem.y.values.size
-        if size >= _MOST_VALUES or len(batch) == _MOST_PROBLEMS:
+        size += _held(problem)
+        if size >= _MOST_BYTES or len(batch) == _MOST_PROBLEMS:
             yield batch
             batch, size = [], 0
     if batch:
         yield batch
+
+
+def _held(problem: Problem) -> int:
+    """About the most bytes of copies and columns that it needs. y is seldom copied."""
+    others = [*problem.predictors, *problem.given, *filter(None, [problem.weights])]
+    values = sum(item.values.size for item in others) * problem.options.degree
+    return problem.y.values.size + 16 * values + 128 * problem.samples
 
 
 def _with_lags(result: Result, lags: list[int]) -> Result:

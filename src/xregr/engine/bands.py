@@ -25,8 +25,8 @@ Building = Generator[tuple[list[TaskRef], Sweep | None], None, _Built]
 def whole(
     graph: Graph, statistic: Statistic, slab: Slab, region: Region, copy: bool = False
 ) -> TaskRef:
-    frame = tasks.Frame.of(slab)
-    return graph.add("compute", tasks.compute, statistic, frame, graph.inputs(slab, region, copy))
+    outline = tasks.Outline.of(slab)
+    return graph.add("compute", tasks.compute, statistic, outline, graph.inputs(slab, region, copy))
 
 
 def in_bands(

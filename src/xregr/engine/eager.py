@@ -60,11 +60,14 @@ def _prepared(
 
     room = steps.allocate(statistic, slab, brief)
     regions = steps.tiling(statistic, slab.cell_shape, math.prod(slab.sample_shape), ways)
-    results = dict(room)
-    for name, result in () if in_order else room.items():
+    tasks: list[_Task] = [partial(steps.complete, statistic, slab, room, own) for own in regions]
+    if in_order:
+        return room, tasks
+    results = {}
+    for name, result in room.items():
         own = len(statistic.outputs[name].axes)
         results[name] = np.moveaxis(result, range(own, own + cell_axes), [own + a for a in order])
-    return results, [partial(steps.complete, statistic, slab, room, cells) for cells in regions]
+    return results, tasks
 
 
 def _perform(tasks: Sequence[_Task], threads: int) -> None:

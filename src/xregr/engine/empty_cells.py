@@ -10,17 +10,17 @@ from xregr.stats.core.statistic import Array, Reduction
 
 #: How many values can be copied in the time that one cell's output takes.
 _VALUES_AN_OUTPUT = 40
-_MANY_CELLS = 1024
+_WIDE = 1024
 
 
 def without_empty(statistic: Reduction, slab: Slab, cells: Region) -> tuple[Slab, Array] | None:
-    """These cells in a row, but for all empty ones but one, and where each of them is in it.
+    """A slab of the cells that hold data and one that is empty, and each cell's place in it.
 
-    None unless copying the others is the lesser cost.
+    None if copying them would cost more than it spares.
     """
     count, samples = math.prod(extent(cells)), math.prod(slab.sample_shape)
     outputs = sum(math.prod(output.axes.values()) for output in statistic.outputs.values())
-    if count < _MANY_CELLS or samples > (spared := outputs * _VALUES_AN_OUTPUT):
+    if count < _WIDE or samples > (spared := outputs * _VALUES_AN_OUTPUT):
         return None
     others = {name: array for name, array in slab.arrays.items() if name != "y"}
     if any(math.prod(array.shape[: len(cells)]) > 1 for array in others.values()):

@@ -109,9 +109,11 @@ def _in_pieces(
     tilings = [steps.tiling(statistic, extent(region), samples, whole=False) for region in regions]
     states: list[Any] = [None] * len(regions)
 
-    def read(region: Region, piece: Region, halo: tuple[int, int]) -> tuple[tasks.Frame, list[Any]]:
+    def read(
+        region: Region, piece: Region, halo: tuple[int, int]
+    ) -> tuple[tasks.Outline, list[Any]]:
         widened, margins = slab.widen(piece, halo)
-        return tasks.Frame.of(slab, margins), graph.inputs(slab, region + widened)
+        return tasks.Outline.of(slab, margins), graph.inputs(slab, region + widened)
 
     for number, sweep in enumerate(statistic.sweeps):
         rest = replace(statistic, sweeps=statistic.sweeps[number:])

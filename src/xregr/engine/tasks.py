@@ -13,14 +13,14 @@ from xregr.stats.core.statistic import Array, Reduction, Statistic, Sweep, Trans
 
 
 @dataclass(frozen=True)
-class Frame:
+class Outline:
     """A slab without its arrays, which a task gets as a list."""
 
     names: tuple[str, ...]
     empty: Slab
 
     @classmethod
-    def of(cls, slab: Slab, margins: tuple[int, int] = (0, 0)) -> "Frame":
+    def of(cls, slab: Slab, margins: tuple[int, int] = (0, 0)) -> "Outline":
         return cls(tuple(slab.arrays), replace(slab, arrays={}, margins=margins))
 
     def around(self, arrays: Sequence[Any]) -> Slab:
@@ -36,8 +36,8 @@ class Reported:
     results: Mapping[str, Array]
 
 
-def compute(statistic: Statistic, frame: Frame, arrays: list[Any]) -> dict[str, Array]:
-    return eager.run(statistic, frame.around(arrays))
+def compute(statistic: Statistic, outline: Outline, arrays: list[Any]) -> dict[str, Array]:
+    return eager.run(statistic, outline.around(arrays))
 
 
 def _each(tiling: Sequence[Any], states: list[Any] | None) -> Any:
@@ -50,9 +50,9 @@ def needed(sweep: Sweep | None, states: list[Any]) -> bool:
 
 
 def summarise(
-    sweep: Sweep, tiling: Sequence[Region], states: Any, frame: Frame, arrays: list[Any]
+    sweep: Sweep, tiling: Sequence[Region], states: Any, outline: Outline, arrays: list[Any]
 ) -> list[Any]:
-    slab = frame.around(arrays)
+    slab = outline.around(arrays)
     return [
         None if isinstance(state, Reported) else steps.summarise(sweep, slab, cells, state)
         for cells, state in _each(tiling, states)
@@ -99,9 +99,9 @@ def report(
 
 
 def write(
-    statistic: Transform, tiling: Sequence[Region], states: Any, frame: Frame, arrays: list[Any]
+    statistic: Transform, tiling: Sequence[Region], states: Any, outline: Outline, arrays: list[Any]
 ) -> dict[str, Array]:
-    slab = frame.around(arrays)
+    slab = outline.around(arrays)
     results = steps.allocate(statistic, slab)
     for cells, state in _each(tiling, states):
         steps.write(statistic, slab, cells, state, results)

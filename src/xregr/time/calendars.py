@@ -35,8 +35,7 @@ def _by_runs(function: Callable[[Array], Array], values: Array) -> Array:
 
 
 def _month_of_day(days: Array) -> Array:
-    dates = (days - _JULIAN_DAY_OF_1970).astype("datetime64[D]")
-    return dates.astype("datetime64[M]").view(np.int64) + 1970 * 12
+    return days.view("datetime64[D]").astype("datetime64[M]").view(np.int64) + 1970 * 12
 
 
 @dataclass(frozen=True)
@@ -67,7 +66,7 @@ class Dates:
     def month(self) -> Array:
         """Twelve times the year, plus the month counted from 0."""
         if self.values.dtype != object:
-            return _by_runs(_month_of_day, self.day)
+            return _by_runs(_month_of_day, self.values.astype("datetime64[D]").view(np.int64))
         skip = int(not self.values[0].has_year_zero)
         return np.array([(d.year + skip * (d.year < 0)) * 12 + d.month - 1 for d in self.values])
 

@@ -13,7 +13,7 @@ from xregr.io.stores.store import Slices, Store, grown
 from xregr.stats.core.statistic import Array
 
 #: Values asked for at once: enough to outweigh the cost of a call.
-_PIECE_VALUES = 2**22
+_CALL_VALUES = 2**22
 
 
 @dataclass(frozen=True)
@@ -32,13 +32,13 @@ def through_netcdf(address: netcdf.Address) -> Iterator[Store]:
         variable = file[address.name]
         chunks = stored_chunks(variable.chunking(), address.shape)
         yield _Library(
-            variable.__getitem__, variable.dtype, grown(chunks, address.shape, _PIECE_VALUES)
+            variable.__getitem__, variable.dtype, grown(chunks, address.shape, _CALL_VALUES)
         )
 
 
 @contextlib.contextmanager
 def through_xarray(variable: xr.Variable, chunks: Sequence[int]) -> Iterator[Store]:
-    pieces = grown(chunks, variable.shape, _PIECE_VALUES)
+    pieces = grown(chunks, variable.shape, _CALL_VALUES)
     yield _Library(lambda box: variable[box].values, variable.dtype, pieces)
 
 

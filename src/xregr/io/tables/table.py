@@ -97,10 +97,19 @@ def _require_no_lost_row(rows: list[Row], first: Row, last: Row, key: int) -> No
     above, below = rows[: rows.index(first)][-1:], rows[rows.index(last) + 1 :][:1]
     for row in (row for row in above + below if len(row.texts) == len(first.texts) > key):
         numbers = any(map(_NUMERAL.fullmatch, row.texts))
-        if numbers and _PREFIXED.fullmatch(row.texts[key]):
-            raise Cell(row.line, row.texts[key]).error(
+        time = row.texts[key]
+        if numbers and (_PREFIXED.fullmatch(time) or _mistyped(time, first.texts[key])):
+            raise Cell(row.line, time).error(
                 "is not a year or a date. Correct the row, or start it with # to skip it."
             )
+
+
+def _mistyped(text: str, time: str) -> bool:
+    """Whether it has a time's form but for one character, as "1979.O4" has."""
+    own, usual = (re.sub(r"\d", "0", each) for each in (text, time))
+    return (
+        abs(len(own) - len(usual)) <= 1 < own.count("0") and sum(map(str.__ne__, own, usual)) == 1
+    )
 
 
 def _separator(lines: list[str]) -> str | None:

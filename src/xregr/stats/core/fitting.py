@@ -32,9 +32,13 @@ def model_moments(
         summary = sliding_moments.summarise(tile, names, codes)
     elif folding.pays(tile):
         summary = folding.summarise(tile, names, codes, removal)
-    elif removal is None:
+    elif removal is None and gapless.pays(tile):
         summary = gapless.summarise(tile, names, codes, later)
     summary = summary or moments.summarise(tile, names, codes, removal=removal, later=later)
+    return with_constants(model, tile, summary)
+
+
+def with_constants(model: Model, tile: Tile, summary: Summary) -> Summary:
     return replace(summary, constants={name: tile.floats(name)[0] for name in model.constants})
 
 

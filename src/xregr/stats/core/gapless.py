@@ -3,6 +3,7 @@
 If only y differs between them, they share every sum that y has no part in.
 """
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -109,6 +110,21 @@ class Gapless:
             self.constants,
         )
 
+    def only(self, variables: Array) -> "Gapless":
+        """Of these shared variables, and y."""
+        return replace(
+            self,
+            shared=replace(self.shared.select(variables[None]), cells=1),
+            last_row=self.last_row[:].take([0, *variables + 1, -1], axis=2),
+            precision=self.precision[[*variables, -1]],
+        )
+
+    def in_one_slot(self) -> "Gapless":
+        shared = replace(
+            self.shared, slots=np.zeros(1, np.intp), sums=over_slots(self.shared.sums)[:, None]
+        )
+        return replace(self, shared=shared, last_row=over_slots(self.last_row)[:, None])
+
     def in_full(self) -> Moments:
         centre, totals = to_lanes(self.cell_centre), to_lanes(self.cell_totals)
         return Moments(
@@ -121,6 +137,11 @@ Summary = Moments | Gapless
 
 def in_full(summary: Summary) -> Moments:
     return summary.in_full() if isinstance(summary, Gapless) else summary
+
+
+def pays(tile: Tile) -> bool:
+    """Lining up the shared arrays of a few series costs more than it spares."""
+    return tile.shape[1] > LANES
 
 
 def summarise(
@@ -175,7 +196,8 @@ class Samples:
         #: The row of every centre. A light one might be wild.
         self.central = self.rows[self._weights.argmax()] if len(self.rows) else 0
         self._centre = values[1:, self.central]
-        self._columns = np.zeros((len(self.rows), 1 - (1 - len(names)) // AT_ONCE * AT_ONCE))
+        batches = math.ceil((len(names) - 1) / AT_ONCE)
+        self._columns = np.zeros((len(self.rows), 1 + batches * AT_ONCE))
         self._columns[:, : len(names)] = (values[1:] - self._centre[:, None]).take(self.rows, 1).T
 
     def products(
@@ -206,44 +228,30 @@ class Samples:
 
         sums = empty_lanes((len(level), len(edges) - 1, len(self._names) + 2, LANES))
         sums[:, edges[1:] == edges[:-1]] = 0
-        samples, work = (
-            (rows, self._weights, self._columns, self._groups),
-            empty_lanes((RUN, LANES)),
-        )
+        samples = (rows, self._weights, self._columns, self._groups)
         whole = sum_products(
-            y.table[0],
-            y.fills[0],
-            first,
-            cells,
-            y.panel,
-            samples,
-            edges,
-            level,
-            offsets,
-            sums,
-            work,
-        )
+            y.table[0], y.fills[0], first, cells, y.panel, samples, edges, level, offsets, sums,
+            empty_lanes((RUN, LANES)),
+        )  # fmt: skip
         return sums if whole else None
 
     def moments(self) -> Moments | None:
-        """Of the shared arrays, in every lane of one pack. None if one is infinite."""
+        """Of the shared arrays, in every lane of one pack. None if a centre is infinite."""
         count, size = len(self.rows), len(self._names) + 1
         # Each of ``[1, arrays]`` takes y's place, as a cell of its own.
         cells = np.concatenate([np.ones((count, 1)), self._columns[:, : size - 1]], axis=1)
         y = Sources(Tile({"y": cells}, cells.shape, {}, slice(None)), ["y"])
         zero = np.zeros((packs(size), 1, LANES))
-        if (
-            square := self._sum(y, np.arange(count), 0, size, self._edges, zero, zero[:, :0])
-        ) is None:
+        square = self._sum(y, np.arange(count), 0, size, self._edges, zero, zero[:, :0])
+        if square is None:
             return None
         below, beside = lower_triangle(size)
         sums = from_lanes(square, size)[:, below, beside]
         totals = moments.empty_totals(1)
         totals[0, :2] = [[count], [np.square(self._weights).sum()]]
         if clocks := [self._tile.column(n)[self.rows] for n in CLOCKS if n in self._tile.arrays]:
-            totals[0, 2:] = [
-                [end(own)] for own in (clocks[0], clocks[-1]) for end in (np.min, np.max)
-            ]
+            ends = [end(own) for own in (clocks[0], clocks[-1]) for end in (np.min, np.max)]
+            totals[0, 2:] = np.array(ends)[:, None]
         precision = np.array([self._tile.precision(name) for name in self._names])
         sums, centre = (own[None, ..., None].repeat(LANES, -1) for own in (sums, self._centre))
         return Moments(1, self.slots, sums, centre, totals, precision)

@@ -95,7 +95,7 @@ class Moments:
         return from_lanes(self.sums[:][:, :, entry_table(self.centre.shape[1] + 1)[0]], self.cells)
 
     def split(self, own: slice) -> tuple[Array, Array]:
-        """Some packs' sums, as arrays that begin with all rows but the last, and end with that."""
+        """For some packs: where their triangles begin, and where they end with the last row."""
         sums = self.sums[own]
         return sums, sums
 

@@ -102,11 +102,11 @@ class Residuals:
         """Sum (..., sample, cell) over the tile's own samples."""
         return values[..., self.tile.own, :].sum(axis=-2)
 
-    def pairs(self, lag: int) -> tuple[Array, Array]:
-        """The tile's own rows that have a row `lag` steps earlier in their series, and those."""
+    def neighbours(self) -> tuple[Array, Array]:
+        """The tile's own rows that have a row one step earlier in their series, and those."""
         steps = self.tile.column("step")
         order = np.argsort(steps, kind="stable")
-        found = order[np.searchsorted(steps[order], steps - lag)]
+        found = order[np.searchsorted(steps[order], steps - 1)]
         own = np.arange(len(steps))[self.tile.own]
-        later = own[(steps[found] == steps - lag)[own]]
+        later = own[(steps[found] == steps - 1)[own]]
         return later, found[later]

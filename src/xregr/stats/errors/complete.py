@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from xregr.stats.core import gapless
-from xregr.stats.core.fitting import solving_sweep
+from xregr.stats.core.fitting import solving_sweep, with_constants
 from xregr.stats.core.gapless import Gapless, Summary
 from xregr.stats.core.lane_layout import from_lanes, to_lanes
 from xregr.stats.core.least_squares import Solution
@@ -35,30 +35,50 @@ def less_cycle(model: Model, shared: Tile) -> dict[str, Array]:
         return {name: fit.remainder(tile, k, after=0)[:, 0] for k, name in enumerate(_names(model))}
 
 
-def summarise(model: Model, tile: Tile, layout: Layout) -> list[Summary]:
-    """Of y by block, and of the cycle's terms by block and group. None without `less_cycle`."""
-    if not (names := _names(model)) or names[0] not in tile.arrays:
-        return []
-    blocks = layout.codes(tile)
-    slots = blocks.astype(np.intp) * max(model.groups, 1) + groups_of(tile)
+def _prepared(model: Model, tile: Tile) -> bool:
+    return any(name in tile.arrays for name in _names(model))
+
+
+def summarise(model: Model, tile: Tile, layout: Layout) -> list[Summary] | None:
+    """The fit's moments, y's by block, and those of the cycle's terms by block and group.
+
+    None if y has gaps, or the tile lacks the arrays of `less_cycle`.
+    """
+    if not _prepared(model, tile):
+        return None
+    names, blocks = _names(model), layout.codes(tile)
+    if not model.groups:
+        # With no more slots than blocks, one look at y gives all three.
+        every = gapless.summarise(tile, [*model.variables[:-1], *names, "y"], blocks)
+        if every is None:
+            return None
+        waves, plain, less = np.split(
+            np.arange(len(every.precision) - 1), [len(model.harmonics), -len(names)]
+        )
+        fit = with_constants(model, tile, every.only(np.append(waves, plain)).in_one_slot())
+        return [fit, every.only(less), every.shared.select(np.append(waves, less)[None])]
     by_block = gapless.summarise(tile, [*names, "y"], blocks)
-    terms = gapless.Samples(tile, [*model.harmonics, *names], slots).moments()
-    return [by_block, terms] if by_block and terms else []
+    by_group = by_block and gapless.summarise(tile, model.variables, model.slots(tile))
+    slots = blocks.astype(np.intp) * model.groups + groups_of(tile)
+    terms = by_group and gapless.Samples(tile, [*model.harmonics, *names], slots).moments()
+    if not (by_block and by_group and terms):
+        return None
+    return [with_constants(model, tile, by_group), by_block, terms]
 
 
 def summarise_again(
     fit: Solution, tile: Tile, cells: Array | slice, codes: Array
 ) -> Gapless | None:
     """Of the regressors and y, less their cycle. None if that has harmonics, or y has gaps."""
-    names = _names(fit.model)
-    if fit.model.harmonics or not names or names[0] not in tile.arrays:
+    if fit.model.harmonics or not _prepared(fit.model, tile):
         return None
+    names = _names(fit.model)
     cycle = fit.removal([len(names)], after=0).of_cells(cells)
     return gapless.summarise(tile, [*names, "y"], codes, cycle=cycle)
 
 
 def merge(summaries: Sequence[Sequence[Summary]]) -> list[Summary]:
-    """Each is the fit's, and any of `summarise`. Those are dropped once a cell has a gap."""
+    """Each is as from `summarise`, or the fit's alone. Only that is kept once a cell has a gap."""
     by_group = gapless.merge([own[0] for own in summaries])
     ahead = [own[1:] for own in summaries]
     return [by_group, *(merge_each(ahead) if isinstance(by_group, Gapless) and all(ahead) else ())]
@@ -85,10 +105,10 @@ def without_cycle(fit: Solution, by_block: Summary, terms: Summary) -> Gapless:
     table[:, 1:-1] += shifts[:, None, None] * table[:, :1]
     by_cell = to_lanes(np.concatenate(coefficients))
 
-    def less_cycle(own: slice) -> Array:
+    def corrected(own: slice) -> Array:
         sums = by_block.last_row[own]
         taken = (table.reshape(-1, by_cell.shape[1]) @ by_cell[own]).reshape(sums.shape)
         return np.subtract(sums, taken, out=taken)
 
     level = np.where(by_block.live, 0, np.nan)
-    return replace(by_block, level=level, last_row=LaterSums(less_cycle))
+    return replace(by_block, level=level, last_row=LaterSums(corrected))

@@ -16,7 +16,7 @@ from xregr.stats.errors.method import Errors
 
 def lag_one_sums(samples: Residuals, series: Array) -> tuple[Array, Array, Array]:
     """For (..., sample, cell): the sums of squares and of neighbours' products, and the pairs."""
-    later, earlier = samples.pairs(1)
+    later, earlier = samples.neighbours()
     products = (series[..., later, :] * series[..., earlier, :]).sum(axis=-2)
     pairs = (samples.counted[later] & samples.counted[earlier]).sum(axis=0)
     return samples.total(series**2), products, pairs

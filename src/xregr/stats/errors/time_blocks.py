@@ -1,6 +1,7 @@
 """The default errors along time. docs/methods.md has the formulas."""
 
-from collections.abc import Iterable, Sequence
+import itertools
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import ClassVar, NamedTuple
@@ -113,19 +114,17 @@ class TimeBlocks(Errors):
         return layouts(steps, valid, self.most, done=self.axis_layout.shift)
 
     def inflation(
-        self, batches: Iterable[Scores], variance: Array, shares: Array | None = None
+        self, batches: Iterator[Scores], variance: Array, shares: Array | None = None
     ) -> Inflation:
         """Against independent errors with this `variance`.
 
         With (parameter, cell) `shares`, it is that mean over the parameters.
         """
-        planes = joint = np.empty(0)
-        done, cells = 0, len(variance)
-        for batch in batches:
-            if not done:
-                size, lanes = batch.within.shape[1], (packs(cells), LANES)
-                planes = np.empty((len(Variances._fields), size, *lanes))
-                joint = np.empty((size * (shares is None), size, *lanes))
+        first, cells, done = next(batches), len(variance), 0
+        size, lanes = first.within.shape[1], (packs(cells), LANES)
+        planes = np.empty((len(Variances._fields), size, *lanes))
+        joint = np.empty((size * (shares is None), size, *lanes))
+        for batch in itertools.chain([first], batches):
             self._variances(batch, done, planes, joint)
             done += len(batch.rss)
         parts, joint = Variances(*side_by_side(planes, cells)), side_by_side(joint, cells)
@@ -179,11 +178,9 @@ class TimeBlocks(Errors):
         return [by_block, *by_series]
 
     def _with_cycle(self, model: Model, tile: Tile, _: None) -> list[Summary]:
-        by_group = model_moments(model, tile, model.slots(tile))
         # The fit of x on y would need the squares of y less its cycle.
-        if self.symmetric or not isinstance(by_group, Gapless):
-            return [by_group]
-        return [by_group, *complete.summarise(model, tile, self.axis_layout)]
+        ahead = None if self.symmetric else complete.summarise(model, tile, self.axis_layout)
+        return ahead or [model_moments(model, tile, model.slots(tile))]
 
     def _begin(self, model: Model, summaries: list[Summary], _: None) -> Unfinished:
         fit = self._seen(Solution(summaries[0], model))

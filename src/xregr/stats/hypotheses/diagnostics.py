@@ -127,7 +127,7 @@ def _residual_sums(samples: Any, _: None) -> tuple[Array, ...]:
     squares = residuals * residuals
     powers = [residuals.sum(axis=0), squares.sum(axis=0)]
     powers += [np.einsum("sc,sc->c", squares, other) for other in (residuals, squares)]
-    later, earlier = samples.pairs(1) if "step" in samples.tile.arrays else ([], [])
+    later, earlier = samples.neighbours() if "step" in samples.tile.arrays else ([], [])
     paired = samples.counted[later] & samples.counted[earlier]
     now, before = samples.residuals[later], samples.residuals[earlier]
     products = np.einsum("sc,sc->c", now, before)

@@ -17,8 +17,8 @@ from xregr.stats.kernels.scores import LOADING, REGRESSOR, SPREAD
 ROOT, ERROR, LEVERAGE, CURVES, OWN = 0, 1, 2, 3, 7
 PAST, GAIN = OWN, OWN + 1
 SAMPLES, DOF, LOST, LOST_ADJACENT = range(4)
-#: How many numbers `_describe` keeps of each parameter.
-FACTS = 7
+#: What `_describe` keeps of each parameter, and how many those are.
+ALONE, UNIT, SMOOTHNESS, MEMORY, HIDING, WITHIN_DOF, EFFECTIVE, FACTS = range(8)
 
 #: Bounds on the autocorrelation between blocks. The highest is a memory of about twelve blocks.
 LOWEST, HIGHEST = -0.9, 0.92
@@ -227,16 +227,13 @@ def _describe(terms: Array, pack: int, i: int, work: Array, sizes: Any, facts: A
         leverage = _greater(leverage, (1 - between) * to_others)
         leverage += between * (get(work, (LEVERAGE, b)) + per_block)
         put(work, (GAIN + 2 * i, b), 1 / sqrt(_greater(1 - leverage, 0.1)))
-    for k, value in enumerate((
-        alone,
-        unit,
-        where(alone > 0, loadings[1] / alone, 0),
-        _persistence(loadings[2], count, spread / (samples - count)),
-        _greater(uneven / unit, spread * to_others),
-        _greater(spread * spread / uneven - 1, 1),
-        unit * unit / lumped,
-    )):  # fmt: skip
-        put(facts, (i, k), value)
+    put(facts, (i, ALONE), alone)
+    put(facts, (i, UNIT), unit)
+    put(facts, (i, SMOOTHNESS), where(alone > 0, loadings[1] / alone, 0))
+    put(facts, (i, MEMORY), _persistence(loadings[2], count, spread / (samples - count)))
+    put(facts, (i, HIDING), _greater(uneven / unit, spread * to_others))
+    put(facts, (i, WITHIN_DOF), _greater(spread * spread / uneven - 1, 1))
+    put(facts, (i, EFFECTIVE), unit * unit / lumped)
 
 
 @inlined
@@ -306,9 +303,9 @@ def variances(
             persistence = _persistence(raw[2], count, scatter)
 
             for i in range(size):
-                alone, unit, smoothness = get(facts, (i, 0)), get(facts, (i, 1)), get(facts, (i, 2))
-                memory, hiding = get(facts, (i, 3)), get(facts, (i, 4))
-                within_dof, effective = get(facts, (i, 5)), get(facts, (i, 6))
+                alone, unit = get(facts, (i, ALONE)), get(facts, (i, UNIT))
+                smoothness, hiding = get(facts, (i, SMOOTHNESS)), get(facts, (i, HIDING))
+                within_dof, effective = get(facts, (i, WITHIN_DOF)), get(facts, (i, EFFECTIVE))
                 seen, fanning, lagged, long_run = _scored(terms, own, within, pack, i, work)
                 q, between = p * smoothness, variance * (alone + 2 * lagged)
                 from_p = (
@@ -318,7 +315,7 @@ def variances(
                 fanning = _greater(fanning * count / (alone * errors[0]) - FANNING_BY_CHANCE, 1)
                 fanning = where(in_trend, 1, fanning)
 
-                memory = _clipped(memory * persistence, 0, 0.999)
+                memory = _clipped(get(facts, (i, MEMORY)) * persistence, 0, 0.999)
                 hidden = (
                     scatter * hiding * _clipped((1 + memory) / (1 - memory), 1, samples / count)
                 )

@@ -14,7 +14,7 @@ RUN = 32
 #: How far ahead along a row to prefetch, in cells.
 _AHEAD = 8 * LANES
 #: After the first, columns are taken this many at a time, which fills the registers.
-AT_ONCE = 6
+AT_ONCE = 7
 #: The stride, cells and itemsize of a whole pack of adjacent float32.
 _USUAL = (4, LANES, 4)
 
@@ -46,12 +46,13 @@ def _read_rows(place: Any, layout: Any, samples: Any, centre: Any, work: Array) 
 
 @inlined
 def _with_columns(work: Array, columns: Array, first: int, last: int, k: int) -> tuple[Any, ...]:
-    a = b = c = d = e = f = splat(0)
+    a = b = c = d = e = f = g = splat(0)
     for r in range(last - first):
         value, row = get(work, (r,)), columns[np.uintp(first + r), k:]
         a, b, c = a + value * row[0], b + value * row[1], c + value * row[2]
         d, e, f = d + value * row[3], e + value * row[4], f + value * row[5]
-    return a, b, c, d, e, f
+        g += value * row[6]
+    return a, b, c, d, e, f, g
 
 
 @inlined

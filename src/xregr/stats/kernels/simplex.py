@@ -194,8 +194,9 @@ def _approach(
     """
     n = len(residuals)
     share = (len(basis) / n) ** (1 / 3)
-    pays = share < _MOST_SHARE and len(basis) >= _FEWEST_PARAMETERS
-    for turn in range(len(_SHARES) * pays):
+    if share > _MOST_SHARE or len(basis) < _FEWEST_PARAMETERS:
+        return
+    for turn in range(len(_SHARES)):
         ranks, times, gains, rows = np.empty(n), np.empty(n), np.empty(n), np.empty(n, np.int64)
         for i in range(n):
             ranks[i] = times[i] = abs(residuals[i]) / weights[i] if turn else noise[i]
