@@ -8,7 +8,14 @@ from typing import Any
 import numpy as np
 
 from xregr.stats.core.caching import cached_property
-from xregr.stats.core.lane_layout import LANES, empty_lanes, from_lanes, packs, to_lanes
+from xregr.stats.core.lane_layout import (
+    LANES,
+    empty_lanes,
+    from_lanes,
+    packs,
+    side_by_side,
+    to_lanes,
+)
 from xregr.stats.core.model import groups_of
 from xregr.stats.core.sources import Sources, lined_up
 from xregr.stats.core.statistic import Array, Tile
@@ -87,7 +94,8 @@ class Moments:
     @property
     def products(self) -> Array:
         """Over all slots, as symmetric matrices: (row, column, cell)."""
-        return from_lanes(over_slots(self.sums), self.cells)[entry_table(self.centre.shape[1] + 1)]
+        by_entry = over_slots(self.sums).swapaxes(0, 1)
+        return side_by_side(by_entry[entry_table(self.centre.shape[1] + 1)], self.cells)
 
     @property
     def firsts(self) -> Array:
