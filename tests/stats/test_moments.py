@@ -151,3 +151,9 @@ def test_a_wild_sample_of_little_weight_costs_no_digits():
             .drop_vars("origin")
             .assign_coords(origin=fit.origin),
         )
+
+
+def test_a_few_long_series_are_as_among_many():
+    y = with_cycle("h", 40_000, 17)
+    y[::7, 0] = np.nan
+    assert_same(y[:, :3].regr.trend(), y.regr.trend().isel(cell=slice(3)), 1e-7)

@@ -31,10 +31,16 @@ class Clock:
     ticks_per_unit: float
 
     def elapsed(self, ticks: Array) -> Array:
-        return (ticks - self.start) / self.ticks_per_unit
+        return _since(ticks, self.start, self.ticks_per_unit)
 
     def span(self, axis: TimeAxis) -> Array:
-        return (axis.ticks - axis.ticks.min()) / self.ticks_per_span
+        return _since(axis.ticks, axis.ticks.min(), self.ticks_per_span)
+
+
+def _since(ticks: Array, start: Any, unit: float) -> Array:
+    elapsed = np.subtract(ticks, start, out=np.empty(np.shape(ticks)))
+    elapsed /= unit
+    return elapsed
 
 
 def against_time(problem: Problem, origin: Any) -> tuple[Problem, Clock]:

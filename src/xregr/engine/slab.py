@@ -14,7 +14,7 @@ from xregr.stats.core.statistic import Array, Tile
 Region = tuple[slice, ...]
 
 #: The most samples in a tile, which bounds the kernels' index arrays.
-_MOST_SAMPLES = 2**18
+_MOST_SAMPLES = 2**19
 
 
 def extent(region: Region) -> tuple[int, ...]:

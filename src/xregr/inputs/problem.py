@@ -130,7 +130,8 @@ class Problem:
     def calendar_steps(self) -> Array:
         """Along the frame. A window's count from 0."""
         steps = self.frame.steps if self.options.window else self.axis.calendar_steps
-        return steps - (steps.min() >> 48 << 48)  # Floats must hold them exactly.
+        excess = steps.min() >> 48 << 48  # Floats must hold them exactly.
+        return steps - excess if excess else steps
 
     @property
     def pooled(self) -> dict[Hashable, int]:

@@ -22,6 +22,8 @@ from xregr.stats.core.statistic import Array, Tile
 
 #: Tiles may be this large where a kernel reads them in place.
 IN_PLACE = 2**24
+#: Rows of a few long series that stay in cache while each slot takes its own from among them.
+_STRETCH = 2**14
 #: How far a centre may lie from the mean, as the share of the squares about it that is variance.
 _OFF_CENTRE = 1e-5
 #: Each move of a centre gains about fifteen digits.
@@ -227,6 +229,9 @@ class _Summing:
                 if tile.arrays[name].shape == (samples, 1):
                     held = ~np.isnan(tile.floats(name)[rows, 0])
                     rows, slots = rows[held], slots[held]
+        elif samples > 2 * _STRETCH and 1 < len(self.present) <= _STRETCH // 128:
+            order = np.argsort((rows // _STRETCH).astype(np.int16), kind="stable")
+            rows, slots = rows[order], slots[order]
         self._rows, self._slots, self._groups, self._apart = rows, slots, slots, apart
         self._offsets, self._coefficients = (
             np.empty((0, 0, 0, LANES)),

@@ -240,7 +240,7 @@ def accumulate(
 ) -> None:
     """Fill each slot of `sums` with its samples' weighted products of ``[1, variables - centre]``.
 
-    The packs start at `first_cell`. `rows` lists the samples, with equal `slots` together. A source
+    The packs start at `first_cell`. `rows` lists the samples, in runs of equal `slots`. A source
     after the variables is the weight. With `offsets`, a group's offset and the leading variables
     are first subtracted from the others. Unless `centred` already, each cell's centre is one of its
     first valid samples. `totals` gets the count, the sum of squared weights, and the first and last
