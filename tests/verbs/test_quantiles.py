@@ -73,8 +73,12 @@ def test_a_long_series_with_many_terms_has_the_least_loss(kind, q):
     values = KINDS[kind](rng.normal(size=len(design)) * (1 + design[:, 0] ** 2) + design[:, 1])
     x = {f"x{k}": xr.DataArray(column) for k, column in enumerate(design.T[:-1])}
     fit = xr.DataArray(values).regr.fit(x, method="quantile", q=q)
-    own = loss(values - design @ [*fit.slope.values, fit.intercept.item()], q)
-    assert own == pytest.approx(least_loss(values, design, q), rel=1e-10)
+    residuals = values - design @ [*fit.slope.values, fit.intercept.item()]
+    # The loss is least if the samples on the line can balance the pull of the others.
+    on_line = abs(residuals) < 1e-8
+    pull = design[~on_line].T @ (q - (residuals[~on_line] < 0))
+    balance = optimize.lsq_linear(design[on_line].T, -pull, (q - 1, q), method="bvls")
+    assert abs(balance.fun).max() < 1e-8 < abs(pull).max()
 
 
 def test_the_size_of_a_wild_value_changes_nothing():
