@@ -18,7 +18,7 @@ from tests.cdo import needs_cdo
 from tests.support import assert_same, dates, no_computing
 from xregr import open_archive
 from xregr.engine import bands
-from xregr.io.archives import chunks
+from xregr.io.archives import chunks, stamps
 
 
 @pytest.fixture
@@ -56,6 +56,46 @@ def test_each_file_may_count_from_its_own_date_and_pass_out_of_numpys_calendar(t
     data = record(5).assign_coords(time=time)
     write_years(data, tmp_path)
     xr.testing.assert_equal(open_archive(tmp_path).tas, data)
+
+
+@pytest.mark.parametrize("calendar", ["standard", "noleap", "360_day"])
+@pytest.mark.parametrize(
+    ("units", "number", "decodings"),
+    [
+        ("minutes since {} 00:30:00", np.int32(690), 1),
+        ("hours since {} 00:30:00 +05:30", 0.25, 1),
+        ("days since {}", np.float32(0.5), 1),
+        ("days since {}", 1 / 3, 5),
+        ("days since {} 0{}:00", 0.5, 4),
+    ],
+)
+def test_files_with_their_own_origins_are_decoded_together_if_that_is_exact(
+    units, number, decodings, calendar, tmp_path, monkeypatch
+):
+    days = ["1999-12-30", "2000-01-01", "2000-02-28", "2000-03-01", "2001-01-01"]
+    for i, day in enumerate(days):
+        attrs = {"units": units.format(day, i), "calendar": calendar}
+        xr.Dataset({"tas": ("time", [1.0])}, {"time": ("time", [number], attrs)}).to_netcdf(
+            tmp_path / f"{day}.nc"
+        )
+    expected = [open_archive(path).time.values[0] for path in sorted(tmp_path.iterdir())]
+    calls, decode = [], stamps.decode_variable
+    monkeypatch.setattr(
+        stamps, "decode_variable", lambda *a, **k: calls.append(a) or decode(*a, **k)
+    )
+    assert list(open_archive(tmp_path).time.values) == expected
+    assert len(calls) == decodings
+
+
+@pytest.mark.parametrize(
+    ("origin", "number"), [("2000-02-30", 0), ("1-2-3x", 0), ("2000-03", np.nan)]
+)
+def test_a_bad_time_among_several_origins_names_its_file(origin, number, tmp_path):
+    for name, (day, value) in {"a": ("2000-01-01", 0), "b": (origin, number)}.items():
+        time = ("time", [value], {"units": f"days since {day}"})
+        xr.Dataset({"tas": ("time", [1.0])}, {"time": time}).to_netcdf(tmp_path / f"{name}.nc")
+    with pytest.raises(ValueError, match=f"b.nc: .*{origin}"):
+        open_archive(tmp_path)
 
 
 def test_chunks_span_files_and_follow_those_on_disk(data, tmp_path, monkeypatch):

@@ -4,6 +4,7 @@ import re
 import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
+from fractions import Fraction
 from typing import Any
 
 import cftime
@@ -35,6 +36,9 @@ _ABBREVIATED = {
     "a": "year", "yr": "year", "mon": "month", "d": "day", "h": "hour", "hr": "hour",
     "min": "minute", "s": "second", "sec": "second", "ms": "millisecond", "msec": "millisecond",
 }  # fmt: skip
+_SECONDS = {"day": 86_400, "hour": 3600, "minute": 60, "second": 1}
+#: Up to this year, the origin decides which type xarray gives the dates.
+_REFORM = 1582
 _MONTHS_IN = {"month": 1, "year": 12}
 #: CDO's absolute time axes, and the unit that their last digits count.
 _DIGITS = {"day as %Y%m%d.%f": "day", "month as %Y%m.%f": "month", "year as %Y.%f": "year"}
@@ -94,6 +98,18 @@ class TimeUnits:
             start += f"{'-+'[zone > 0]}{abs(zone) // 60:02}:{abs(zone) % 60:02}"
         unit = "day" if self.unit == "week" else self.unit
         return {"units": f"{unit}s since {start}", "calendar": self.calendar}
+
+    def after(self, other: "TimeUnits") -> float | None:
+        """How many units later than the other's its origin is, if a float can say that exactly."""
+        alike = (self.unit, self.calendar, zone_of(self.text))
+        if alike != (other.unit, other.calendar, zone_of(other.text)) or self.unit not in _SECONDS:
+            return None
+        if min(self.origin[0], other.origin[0]) <= _REFORM:
+            return None
+        own, their = (cftime.datetime(*u.origin[:3], calendar=u.calendar) for u in (self, other))
+        seconds = 86_400 * (own - their).days + Fraction(self.origin[3]) - Fraction(other.origin[3])
+        units = seconds / _SECONDS[self.unit]
+        return float(units) if float(units) == units else None
 
     def reaches(self, numbers: Array) -> bool:
         """Whether dates can hold them. Geological times stay numbers."""

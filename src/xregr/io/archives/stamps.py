@@ -1,7 +1,8 @@
 """Every file's times, decoded and end to end, and which of them stand for the same step."""
 
+import contextlib
 import math
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence, Set
 from functools import cached_property
 from typing import Any
 
@@ -9,13 +10,14 @@ import numpy as np
 import xarray as xr
 
 from xregr.io.archives.frames import ONE_KIND, mismatch
-from xregr.io.archives.parts import BOUNDS, TIME, Part
+from xregr.io.archives.parts import BOUNDS, TIME, Labels, Part
 from xregr.io.failures import FileError, blaming
 from xregr.stats.core.statistic import Array
 from xregr.time.axis import TimeAxis, time_axis
 from xregr.time.calendars import Dates, holds_dates
 from xregr.time.decoding import decode_variable
 from xregr.time.periods import ticks_of
+from xregr.time.units import TimeUnits
 
 #: The longest first.
 _PERIODS = ("year", "month", "day")
@@ -108,11 +110,18 @@ def joined(
 ) -> xr.Variable:
     """One of the parts' labels, end to end. Those in the same units are decoded together."""
     alike: dict[Any, list[int]] = {}
-    for i, part in enumerate(parts):
-        labels = part.labels[name]
-        alike.setdefault((labels.units, labels.values.dtype.kind in "iuf"), []).append(i)
+    labels = _from_one_origin([part.labels[name] for part in parts])
+    for i, held in enumerate(labels):
+        alike.setdefault((held.units, held.values.dtype.kind in "iuf"), []).append(i)
     groups = [[parts[i] for i in members] for members in alike.values()]
-    decoded = [_decoded(group, name, attrs, use_cftime) for group in groups]
+    decoded = []
+    for group, members in zip(groups, alike.values(), strict=True):
+        try:
+            decoded.append(_decoded(group[0], [labels[i] for i in members], attrs, use_cftime))
+        except FileError:
+            for part in group:
+                _decoded(part, [part.labels[name]], attrs, use_cftime)  # Finds the one at fault.
+            raise
     if not use_cftime and {"M", "O"} <= {variable.dtype.kind for variable in decoded}:
         return joined(parts, name, attrs, use_cftime=True)
     for group, variable in zip(groups, decoded, strict=True):
@@ -127,20 +136,36 @@ def joined(
     )
 
 
+def _from_one_origin(labels: Sequence[Labels]) -> list[Labels]:
+    """In the first's units, where that is exact. Daily files often count from their own date."""
+    first = labels[0].units
+    shifts = _shifts({own.units for own in labels} - {first}, first)
+
+    def shifted(own: Labels) -> Labels:
+        if (shift := shifts.get(own.units)) is None or own.values.dtype.kind not in "iuf":
+            return own
+        values = own.values.astype(np.float64) + shift
+        return Labels(values, first) if (values - shift == own.values).all() else own
+
+    return list(map(shifted, labels))
+
+
+def _shifts(others: Set[Any], first: Any) -> dict[Any, float | None]:
+    with contextlib.suppress(ValueError):  # Decoding names the file with such units.
+        if others and (origin := TimeUnits.of(dict(first))):
+            return {u: own.after(origin) for u in others if (own := TimeUnits.of(dict(u)))}
+    return {}
+
+
 def _decoded(
-    parts: Sequence[Part], name: str, attrs: Mapping[Any, Any], use_cftime: bool | None
+    first: Part, labels: Sequence[Labels], attrs: Mapping[Any, Any], use_cftime: bool | None
 ) -> xr.Variable:
-    values = np.concatenate([part.labels[name].values for part in parts])
+    values = np.concatenate([own.values for own in labels])
     attrs = {key: value for key, value in attrs.items() if key not in ("units", "calendar")}
-    attrs |= parts[0].labels[name].units
-    try:
-        with blaming(parts[0].location):
-            stored = xr.Variable(("step", "end")[: values.ndim], values, attrs)
-            return decode_variable(stored, use_cftime=use_cftime)
-    except FileError:
-        for part in parts if len(parts) > 1 else ():
-            _decoded([part], name, attrs, use_cftime)  # Finds the one at fault.
-        raise
+    attrs |= labels[0].units
+    with blaming(first.location):
+        stored = xr.Variable(("step", "end")[: values.ndim], values, attrs)
+        return decode_variable(stored, use_cftime=use_cftime)
 
 
 def _calendar(times: xr.Variable) -> str:
