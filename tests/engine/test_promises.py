@@ -92,7 +92,8 @@ def test_summaries_merge_in_strands_of_cells(monkeypatch):
 
 
 @pytest.mark.usefixtures("unjoined")
-def test_cells_that_need_no_second_reading_keep_only_their_results(monkeypatch):
+@pytest.mark.parametrize(("verb", "gaps"), [("trend", 0), ("trend", 0.1), ("anomalies", 0.1)])
+def test_the_fits_of_a_large_grid_do_not_pile_up(verb, gaps, monkeypatch):
     fits, start, waiting = weakref.WeakSet(), Solution.__init__, []
 
     def counted(fit, *arguments):
@@ -100,11 +101,41 @@ def test_cells_that_need_no_second_reading_keep_only_their_results(monkeypatch):
         waiting.append(len(fits))
         start(fit, *arguments)
 
-    y = field(800, (12, 3), gaps=0, time=dates(800, "D")).chunk(time=400, lat=1)
-    result = y.regr.trend()
+    y = field(800, (12, 3), gaps=gaps, time=dates(800, "D")).chunk(time=400, lat=1)
+    result = getattr(y.regr, verb)()
     monkeypatch.setattr(Solution, "__init__", counted)
     result.compute(scheduler="sync")
     assert waiting == [1] * 12
+
+
+def with_gaps_in_one_row():
+    y = field(120, (4, 3), gaps=0)
+    y[::7, 2, 0] = np.nan
+    return y
+
+
+@pytest.mark.usefixtures("unjoined")
+def test_only_the_chunks_of_cells_with_gaps_are_read_again():
+    y = with_gaps_in_one_row()
+    chunked, reads = counting_reads(y, {"time": 40, "lat": 1})
+    assert_same(chunked.regr.trend(), y.regr.trend())
+    assert len(reads) == 3 * 4 + 3
+
+
+@pytest.mark.usefixtures("unjoined")
+@pytest.mark.parametrize(
+    "verb",
+    [
+        lambda y: (y - y.mean("lat")).regr.trend(),
+        lambda y: y.regr.fit(y.isel(lat=0, lon=0, drop=True), seasonal=True),
+        lambda y: y.regr.fit(y.shift(lat=1), seasonal=True, lag=[0, 1]),
+        lambda y: y.regr.trend(errors="ar1"),
+        lambda y: xr.Dataset({"a": y, "b": y.isel(lat=slice(2)).rename(lat="row")}).regr.trend(),
+    ],
+)
+def test_chunks_of_cells_that_are_read_again_apart_or_together(verb):
+    y = with_gaps_in_one_row()
+    assert_same(verb(y.chunk(time=40, lat=1)), verb(y))
 
 
 def test_thin_chunks_are_joined():

@@ -8,7 +8,8 @@ from typing import TypeVar
 from dask.task_spec import TaskRef
 
 from xregr.engine import TooManyReadings, tasks
-from xregr.engine.graph import Graph
+from xregr.engine.graph import EVERYWHERE, Graph
+from xregr.engine.rereading import Place
 from xregr.engine.slab import Region, Slab, cuts, extent, slices
 from xregr.stats.core.statistic import Statistic, Sweep
 
@@ -17,9 +18,9 @@ BAND_BYTES, PART_BYTES = 2**29, 2**26
 MOST_READINGS = 16
 
 _Built = TypeVar("_Built")
-#: Adds tasks to a graph. It yields the tasks that its next reading waits for, and the sweep that
-#: this is for, if that is known.
-Building = Generator[tuple[list[TaskRef], Sweep | None], None, _Built]
+#: Adds tasks to a graph. It yields the tasks that its next reading waits for in each place, and
+#: the sweep that this is for, if that is known.
+Building = Generator[tuple[dict[Place, list[TaskRef]], Sweep | None], None, _Built]
 
 
 def whole(
@@ -59,7 +60,7 @@ def in_bands(
     done: list[TaskRef] = []
     for reading in range(readings):
         if done:
-            yield list(done), None
+            yield {EVERYWHERE: list(done)}, None
         for chunk in itertools.product(*fine):
             parts = list(itertools.product(*chunk))
             for part in parts[

@@ -14,9 +14,18 @@ from dask.base import tokenize
 from dask.highlevelgraph import HighLevelGraph, MaterializedLayer
 from dask.task_spec import GraphNode, List, Task, TaskRef
 
-from xregr.engine.rereading import Opaque, inherited_annotations, second_reading, suffixed
+from xregr.engine.rereading import (
+    Opaque,
+    Place,
+    Rereading,
+    inherited_annotations,
+    second_reading,
+    suffixed,
+)
 from xregr.engine.slab import Region, Slab, extent, restrict
 from xregr.stats.core.statistic import Array
+
+EVERYWHERE: Place = ("everywhere",)
 
 
 class Graph:
@@ -29,12 +38,9 @@ class Graph:
         self._lazy: dict[str, Any] = {a.name: a for a in arrays.values() if isinstance(a, da.Array)}
         self._edges = {name: [edges(sizes) for sizes in a.chunks] for name, a in self._lazy.items()}
         self._held = {k: _snapshot(a) for k, a in arrays.items() if not isinstance(a, da.Array)}
-        self._ending = ""
-        #: For each further reading, by the suffix of its keys, what it waits for.
-        self._gates: dict[str, TaskRef] = {}
-        #: And the tasks that take its chunks, if it may be skipped.
-        self._takers: dict[str, dict[Any, GraphNode]] = {}
-        self._optional: str | None = None
+        #: Those after the first.
+        self._readings: list[Rereading] = []
+        self._optional = False
 
     def add(self, label: str, function: Callable[..., Any], *arguments: Any) -> TaskRef:
         return self._define((f"{label}-{self.token}", len(self.tasks)), function, *arguments)
@@ -45,22 +51,24 @@ class Graph:
 
     def inputs(self, slab: Slab, region: Region, copy: bool = False) -> list[Any]:
         """A region of each array, for a task to take. A copy lets go of the chunks around it."""
-        return [self._input(array, slab.reduced, region, copy) for array in slab.arrays.values()]
+        cells = place_of(region[: -slab.reduced])
+        return [self._input(a, slab.reduced, region, cells, copy) for a in slab.arrays.values()]
 
-    def _input(self, array: Any, reduced: int, region: Region, copy: bool) -> Any:
+    def _input(self, array: Any, reduced: int, region: Region, cells: Place, copy: bool) -> Any:
         region = restrict(region, array.shape)
         if id(array) in self._held:
             return self._held[id(array)][region]
-        source = array.name + self._ending
+        again = self._readings[-1] if self._readings else None
+        source = f"{array.name}-{again.suffix}" if again and not self._optional else array.name
         # Named by all that defines them, so that results over the same input can share the tasks.
-        spans = [f"{part.start}:{part.stop}" for part in region]
+        spans = place_of(region)
         key: Any = (f"join-{source}", *spans, reduced, int(copy))
-        if key in self.tasks and not self._optional:
-            return TaskRef(key)
         chunks, cuts, places = [], [], []
         for overlap in itertools.product(*map(_overlaps, self._edges[array.name], region)):
             index, cut, place = zip(*overlap, strict=True)
             chunk = TaskRef((source, *index))
+            if again:
+                again.wanted.add(((array.name, *index), cells))
             if copy and any(cut):
                 chunk = self._define((f"cut-{source}", *spans, *index), _copy, chunk, cut)
                 cut = (None,) * len(cut)
@@ -68,33 +76,34 @@ class Graph:
             cuts.append(cut)
             places.append(place)
         layout = Opaque((cuts, places, extent(region), reduced))
-        if self._optional:
+        if again and self._optional:
             key = (f"take-{source}", *key[1:])
-            self._takers[self._optional][key] = Task(key, _join, List(*chunks), layout)
-            return TaskRef(suffixed(key, self._optional))
+            again.takers[key] = Task(key, _join, List(*chunks), layout)
+            again.wanted.add((key, cells))
+            return TaskRef(suffixed(key, again.suffix))
         if len(chunks) == 1 and not any(cuts[0]):
             return chunks[0]
         return self._define(key, _join, chunks, layout)
 
-    def read_again(self, needed: Sequence[TaskRef], optional: bool) -> None:
+    def read_again(self, needed: Mapping[Place, Sequence[TaskRef]], optional: bool) -> None:
         """From now on take the inputs from a copy of their graph that waits for some tasks.
 
         If it is `optional` and none of them gives True, nothing is read, and the inputs are None.
+        Where each place's cells are read apart, they wait only for their own tasks.
         """
-        gate = self.add("barrier", any, list(needed))
-        suffix = tokenize(gate.key)[:16]
-        self._gates[suffix], self._takers[suffix] = gate, {}
-        self._optional, self._ending = (suffix, "") if optional else (None, f"-{suffix}")
+        opens = any if optional else _always
+        gates = {place: self.add("gate", opens, list(own)) for place, own in needed.items()}
+        barrier = self.add("barrier", any, list(gates.values()))
+        apart = {} if EVERYWHERE in gates else gates
+        self._readings.append(Rereading(tokenize(barrier.key)[:16], barrier, apart))
+        self._optional = optional
 
     def collect(self, name: str) -> HighLevelGraph:
         arrays = list(self._lazy.values())
-        readings = [
-            partial(second_reading, arrays, gate, suffix, self._takers[suffix])
-            for suffix, gate in self._gates.items()
-        ]
+        readings = [partial(second_reading, arrays, again) for again in self._readings]
         layer = MaterializedLayer(_Deferred(self.tasks, readings))
-        if readings:
-            layer.annotations = inherited_annotations(arrays, list(self._gates), layer.annotations)
+        if suffixes := [again.suffix for again in self._readings]:
+            layer.annotations = inherited_annotations(arrays, suffixes, layer.annotations)
         return HighLevelGraph.from_collections(name, layer, arrays)
 
 
@@ -118,8 +127,16 @@ class _Deferred(Mapping[Any, GraphNode]):
         return len(self._all)
 
 
+def place_of(region: Region) -> Place:
+    return tuple(f"{part.start}:{part.stop}" for part in region)
+
+
 def edges(sizes: Sequence[int]) -> list[int]:
     return [0, *itertools.accumulate(sizes)]
+
+
+def _always(_: Any) -> bool:
+    return True
 
 
 def _snapshot(array: Array) -> Array:

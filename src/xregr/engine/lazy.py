@@ -3,6 +3,7 @@
 import itertools
 import math
 import operator
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
@@ -16,14 +17,14 @@ from dask.task_spec import Task, TaskRef
 
 from xregr.engine import steps, tasks
 from xregr.engine.bands import Building, in_bands, whole
-from xregr.engine.graph import Graph, edges
+from xregr.engine.graph import EVERYWHERE, Graph, edges, place_of
 from xregr.engine.slab import Region, Slab, extent, slices
 from xregr.stats.core.statistic import Reduction, Statistic, Transform
 
 #: Summaries merged by one task. More would wait in memory at each level of the tree.
 _FAN_IN = 2
 #: And in a sweep that is mostly skipped, where the tasks themselves are the cost.
-_OPTIONAL_FAN_IN = 8
+_OPTIONAL_FAN_IN = 4
 #: The most numbers in the summaries that one task merges into.
 _SUMMARY_SIZE = 2**22
 
@@ -47,7 +48,10 @@ def build(statistics: Sequence[Statistic], slabs: Sequence[Slab]) -> list[dict[s
                 built[number] = done.value
                 del building[number]
         if waits:
-            needed = [graph.add("needed", tasks.needed, sweep, after) for after, sweep in waits]
+            needed = defaultdict(list)
+            for places, sweep in waits:
+                for place, after in places.items():
+                    needed[place].append(graph.add("needed", tasks.needed, sweep, after))
             graph.read_again(needed, optional=all(sweep and sweep.needed for _, sweep in waits))
     shared = graph.collect(f"xregr-{token}")
     return [
@@ -118,7 +122,10 @@ def _in_pieces(
     for number, sweep in enumerate(statistic.sweeps):
         rest = replace(statistic, sweeps=statistic.sweeps[number:])
         if number:
-            yield list(states), sweep
+            yield (
+                {place_of(own): [state] for own, state in zip(regions, states, strict=True)},
+                sweep,
+            )
         for i, (region, tiling) in enumerate(zip(regions, map(tuple, tilings), strict=True)):
             summaries = [
                 graph.add(
@@ -140,7 +147,8 @@ def _in_pieces(
             for region, tiling, state in cells
         ]
     if statistic.sweeps:
-        yield states, None
+        # What takes the output may need several places at once, and would hold the earlier ones.
+        yield {EVERYWHERE: states}, None
     halo = (statistic.halo,) * 2
     return [
         graph.add("write", tasks.write, statistic, tiling, state, *read(region, piece, halo))

@@ -5,6 +5,7 @@ Sharing the first reading's tasks would make dask keep every chunk until its sec
 
 from collections import Counter
 from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
@@ -13,6 +14,9 @@ from dask.highlevelgraph import HighLevelGraph
 from dask.task_spec import Alias, GraphNode, List, Task, TaskRef
 
 from xregr.internals.of_dask import Reading, as_tasks
+
+#: A name for a region.
+Place = tuple[str, ...]
 
 
 class Opaque:
@@ -26,18 +30,30 @@ class Opaque:
         return normalize_token(self.value)
 
 
+@dataclass(frozen=True)
+class Rereading:
+    #: What its keys end in.
+    suffix: str
+    #: What it waits for: as a whole, and in each place if they need not wait for each other.
+    barrier: TaskRef
+    gates: Mapping[Place, TaskRef]
+    #: The tasks that take its chunks, if it may be skipped.
+    takers: dict[Any, GraphNode] = field(default_factory=dict)
+    #: The keys of its chunks and takers, each with a place that needs it.
+    wanted: set[tuple[Any, Place]] = field(default_factory=set)
+
+
 def nothing(_: Any) -> None:
     return None
 
 
-def second_reading(
-    arrays: Sequence[Any], gate: TaskRef, suffix: str, takers: Mapping[Any, GraphNode]
-) -> dict[Any, GraphNode]:
-    """The arrays' tasks under keys with a suffix. None of them starts before the gate.
+def second_reading(arrays: Sequence[Any], again: Rereading) -> dict[Any, GraphNode]:
+    """The arrays' tasks under keys with a suffix. None of them starts before its gate.
 
     If there are `takers` of the arrays' chunks, the reading may not be needed, and gives None
     where the gate is False. Each then runs the tasks that only it needs, so there are few to skip.
     """
+    suffix, takers = again.suffix, again.takers
     # Fusing renames tasks, which would part them from their annotations.
     annotated = bool(_annotated_layers(arrays))
     graph = HighLevelGraph.merge(*(array.__dask_graph__() for array in arrays))
@@ -49,6 +65,7 @@ def second_reading(
     work = {key for key, node in nodes.items() if isinstance(node, Task | Alias)}
     uses = Counter(key for node in nodes.values() for key in node.dependencies)
     private = {key for key in work if uses[key] == 1} if takers and not annotated else set()
+    gates = _own_gates(again, {key: nodes[key] for key in work})
     tasks: dict[Any, GraphNode] = {}
     for key, node in nodes.items():
         new = suffixed(key, suffix)
@@ -58,6 +75,7 @@ def second_reading(
             steps = _with_private(key, nodes, private)
             needs = list({k: None for step in steps for k in step.dependencies if k not in private})
             values = List(*(TaskRef(suffixed(k, suffix) if k in work else k) for k in needs))
+            gate = gates.get(key, again.barrier)
             kind, signals = Task, [gate]
             if work.isdisjoint(needs):
                 # With only the gate to wait for, dask would order the readings at random, and hold
@@ -71,6 +89,23 @@ def second_reading(
                 continue
             tasks[new] = kind(new, _run_after, Opaque((steps, needs)), values, List(*signals))
     return tasks
+
+
+def _own_gates(again: Rereading, work: Mapping[Any, GraphNode]) -> dict[Any, TaskRef]:
+    """For each task, that of the place that it serves. Or else all cells' states wait at once.
+
+    There are none if a task serves two places, as one's chunks would pile up behind the other.
+    """
+    places: dict[Any, Place] = {}
+    waiting = list(again.wanted) if len(again.gates) > 1 else []
+    while waiting:
+        key, place = waiting.pop()
+        if places.get(key, place) != place:
+            return {}
+        if key in work and key not in places:
+            places[key] = place
+            waiting += ((needed, place) for needed in work[key].dependencies)
+    return {key: again.gates[place] for key, place in places.items()}
 
 
 def _with_private(key: Any, nodes: Mapping[Any, GraphNode], private: set[Any]) -> list[GraphNode]:

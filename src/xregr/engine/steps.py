@@ -14,8 +14,8 @@ from xregr.stats.core.statistic import SHORT, Array, Reduction, Statistic, Sweep
 
 #: Gaps and empty cells give NaN by design, so numpy has nothing to warn of.
 quietly = np.errstate(all="ignore")
-#: The most numbers in one tile's summary.
-_TILE_SUMMARY = 2**23
+#: The most numbers in one tile's summary, and in one that is merged from pieces beside them.
+_TILE_SUMMARY, _MERGED_SUMMARY = 2**23, 2**22
 #: From this many numbers on, numpy asks for large pages, which are far quicker to come by.
 _LARGE_PAGES = 2**19
 
@@ -43,7 +43,8 @@ def tiling(
     largest = max(
         ((short and sweep.short_size) or sweep.size for sweep in statistic.sweeps), default=1
     )
-    limit = min(widest, max(_TILE_SUMMARY // largest, LANES), -(-math.prod(cell_shape) // ways))
+    fitting = (_TILE_SUMMARY if whole else _MERGED_SUMMARY) // largest
+    limit = min(widest, max(fitting, LANES), -(-math.prod(cell_shape) // ways))
     regions = split(cell_shape, limit)
     if 1 < len(regions) < 32 * ways and len(regions) % ways:
         # Slightly smaller tiles may keep every thread busy to the end.

@@ -24,7 +24,7 @@ Chunks = Mapping[str, int] | Literal["series"] | None
 CHUNK_BYTES = 2**26
 #: The summaries of all of a chunk's cells are held at once. Past this many, chunks on disk are cut,
 #: which decompresses each once for every part.
-MOST_CELLS = 10**5
+MOST_CELLS = 75_000
 
 
 @dataclass(frozen=True)

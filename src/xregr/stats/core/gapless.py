@@ -19,6 +19,7 @@ from xregr.stats.core.moments import (
     LaterSums,
     Moments,
     Removal,
+    after_one,
     entries,
     entry_table,
     lower_triangle,
@@ -96,7 +97,7 @@ class Gapless:
     def select(self, sets: Array) -> Moments:
         """As `Moments.select`, for sets that end in y."""
         shared, live = self.shared.select(sets[:, :-1]), self.live
-        head, own = shared.sums[:][:, None], np.pad(sets + 1, [(0, 0), (1, 0)])
+        head, own = shared.sums[:][:, None], after_one(sets)
         sums = empty_lanes((len(sets), len(live), len(self.slots), entries(sets.shape[1]), LANES))
         np.multiply(head, live[:, None], sums[..., : head.shape[3], :])
         sums[..., head.shape[3] :, :] = np.moveaxis(self.last_row[:][:, :, own], 2, 0)

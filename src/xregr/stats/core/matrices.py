@@ -13,7 +13,8 @@ def eliminate(matrix: Array, k: int, usable: Array) -> Array:
     """
     pivot = np.where(usable, matrix[k, k], np.inf)
     row = matrix[k] / pivot
-    swept = matrix - matrix[k][:, None] * row
+    swept = matrix[k][:, None] * row
+    np.subtract(matrix, swept, out=swept)
     swept[k] = swept[:, k] = row
     swept[k, k] = -1 / pivot
     return swept

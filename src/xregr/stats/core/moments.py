@@ -67,7 +67,7 @@ class Moments:
 
     def select(self, sets: Array) -> "Moments":
         """Of each (set, variable) row of variables, over the same samples, as further cells."""
-        rows, held = np.pad(sets + 1, [(0, 0), (1, 0)]), self.sums[:]
+        rows, held = after_one(sets), self.sums[:]
         below, beside = lower_triangle(rows.shape[1])
         chosen = entry_table(self.centre.shape[1] + 1)[rows[:, below], rows[:, beside]]
         shape = (len(sets), *held.shape[:2], chosen.shape[1], LANES)
@@ -141,6 +141,11 @@ def entry_table(size: int) -> Array:
 @cache
 def lower_triangle(size: int) -> tuple[Array, ...]:
     return np.tril_indices(size)
+
+
+def after_one(sets: Array) -> Array:
+    """(set, variable) rows of variables, as places in ``[1, variables]`` that begin with the 1."""
+    return np.concatenate([np.zeros_like(sets, shape=(len(sets), 1)), sets + 1], axis=1)
 
 
 def entries(variables: int) -> int:

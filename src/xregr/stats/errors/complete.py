@@ -55,7 +55,7 @@ def summarise(model: Model, tile: Tile, layout: Layout) -> list[Summary] | None:
         waves, plain, less = np.split(
             np.arange(len(every.precision) - 1), [len(model.harmonics), -len(names)]
         )
-        fit = with_constants(model, tile, every.only(np.append(waves, plain)).in_one_slot())
+        fit = with_constants(model, tile, every.in_one_slot().only(np.append(waves, plain)))
         return [fit, every.only(less), every.shared.select(np.append(waves, less)[None])]
     by_block = gapless.summarise(tile, [*names, "y"], blocks)
     by_group = by_block and gapless.summarise(tile, model.variables, model.slots(tile))
