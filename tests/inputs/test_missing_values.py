@@ -48,6 +48,9 @@ def our_values(path):
         file.set_auto_maskandscale(False)
         rule = Storage.of(file["v"].dtype, file["v"].__dict__)
         yield pickle.loads(pickle.dumps(rule)).decode(file["v"][:])
+        if (stored := file["v"][:]).dtype == rule.dtype:
+            rule.decode(stored, out=stored)
+            yield stored
     for data in readings(path):
         with no_computing():
             values = Input.of("v", data, "y").masked()
