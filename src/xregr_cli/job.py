@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import click
+import dask
 import xarray as xr
 
 import xregr
@@ -28,8 +29,10 @@ from xregr_cli.table import Verb
 
 #: The methods that work from running sums. The rest need each cell's whole series.
 _STREAMED = ("ols", "pearson")
-#: A larger result, as windows give, goes to its file chunk by chunk and is not summarised.
-_MOST_HELD_BYTES = 2**28
+#: A larger result, as a fine grid gives, goes to its file chunk by chunk.
+_MOST_HELD_BYTES = 2**26
+#: Of an aggregate, for the cells that are read together.
+_MOST_AGGREGATED_BYTES = 2**28
 
 
 @dataclass(frozen=True)
@@ -88,7 +91,7 @@ class _Call:
         if not archive or self.request.chunks or archive.stored_cells <= self.request.most_cells:
             return short
         cells = max(field.size // field.sizes.get(archive.dim, 1) for field in y.values())
-        most = _MOST_HELD_BYTES * cells // short.nbytes
+        most = _MOST_AGGREGATED_BYTES * cells // short.nbytes
         if most <= self.request.most_cells:
             return short
         wide, _ = sources.record(self.files, replace(self.request, most_cells=most), self.options)
@@ -123,7 +126,8 @@ def run(
         raise click.UsageError(str(error)) from None
     streamed = bool(aggregate) or options.get("method", "ols") in _STREAMED
     chunks = chunks or (None if streamed else "series")
-    request = _request(chunks=chunks, **reading) if files else None
+    helpers = scheduling.helpers(workers, scheduler)
+    request = _request(chunks=chunks, helpers=helpers, **reading) if files else None
     paths = expand(files or result)
     call = _Call(
         verb.name, paths, sources.located(options, paths), request, other_period, aggregate
@@ -160,8 +164,15 @@ def run(
 
     if not quiet:
         read = report.reading(y, archive, reading["period"]) if archive else ()
-        figures = () if record else report.figures(answer)
+        figures = () if record else _figures(answer, output)
         click.echo("\n".join([*read, *figures, report.writing(targets)]))
+
+
+def _figures(answer: xr.Dataset, output: Path) -> list[str]:
+    if not dask.is_dask_collection(answer):
+        return list(report.figures(answer))
+    with sources.plain_file(output) as saved:
+        return list(report.figures(saved[list(answer)]))  # Zarr keeps no order.
 
 
 def _writable(verb: str, output: Path, plot: bool, answer: Any) -> xr.Dataset:

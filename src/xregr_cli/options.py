@@ -145,7 +145,7 @@ _WRITING = [
     _option("-o --output", "What to write: .nc, .zarr or .csv.", type=_FILE, required=True),
     _option("--overwrite", "Replace the output if it exists.", is_flag=True),
     _option("--plot", "Also draw the map, as PNG, PDF or SVG.", type=_FILE),
-    _option("--workers", "Chunks to work on at once.  [default: the cores, up to 4]", "N",
+    _option("--workers", "Chunks to work on at once.  [default: the cores, up to 3]", "N",
             type=click.IntRange(min=1)),
     _option("--scheduler", "Run on this dask cluster instead.", "ADDRESS"),
     _option("-q --quiet", "Show no progress and no summary.", is_flag=True),

@@ -15,6 +15,8 @@ from xregr_cli import coverage
 
 #: More lags, groups or predictors than this share one line.
 _MOST_LINES = 4
+#: A larger estimate, as windows give, has no figures.
+_MOST_BYTES = 2**26
 
 
 def reading(y: xr.Dataset, archive: Archive, period: tuple[str, str] | None) -> Iterator[str]:
@@ -27,10 +29,10 @@ def reading(y: xr.Dataset, archive: Archive, period: tuple[str, str] | None) -> 
 
 
 def figures(result: xr.Dataset) -> Iterator[str]:
-    """Of what each response's result is about, if that is in memory."""
+    """Of what each response's result is about."""
     for own in by_response(result).values():
         for name in _headlines(own):
-            if not own[name].chunks:
+            if own[name].nbytes <= _MOST_BYTES:
                 yield from _figures(own, name)
 
 

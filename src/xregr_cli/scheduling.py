@@ -5,6 +5,7 @@ import logging
 import sys
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import Any
 
 import dask
@@ -13,10 +14,12 @@ import dask.system
 import numpy as np
 from dask.diagnostics import ProgressBar
 
+from xregr.io.archives.request import Helpers
 from xregr.io.failures import FileError, blaming
+from xregr_cli import forking
 
-#: Each worker adds to the memory used, and more than these seldom read one disk faster.
-_MOST_WORKERS = 4
+#: Each worker adds about 100 MB. With these, the command stays under 1 GB.
+_MOST_WORKERS = 3
 #: Chunks that may lie finished on a cluster, besides one for each thread.
 _TICKETS = 3
 #: Seconds that a worker waits for a ticket, in case the command was killed.
@@ -24,9 +27,19 @@ _PATIENCE = 300
 _FOR_ONE, _FOR_ALL = "for one", "for all"
 
 
+def _count(workers: int | None) -> int:
+    return workers or min(dask.system.CPU_COUNT, _MOST_WORKERS)
+
+
+def helpers(workers: int | None, address: str | None) -> Helpers | None:
+    """For the reader. A process with a cluster's threads running is not safe to copy."""
+    several = _count(workers) > 1 and forking.POSSIBLE and not address
+    return partial(forking.mapped, _count(workers)) if several else None
+
+
 class Threads:
     def __init__(self, workers: int | None, progress: bool) -> None:
-        self._workers = workers or min(dask.system.CPU_COUNT, _MOST_WORKERS)
+        self._workers = _count(workers)
         self._progress = progress
 
     def compute(self, work: Sequence[Any]) -> Sequence[Any]:

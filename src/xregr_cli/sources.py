@@ -113,7 +113,7 @@ def record(
         if len(files) > 1 or not whole or "dim" not in options:
             raise
         with blaming(files[0]):
-            data = _plain_file(files[0])
+            data = plain_file(files[0])
             unwanted = responses(data).keys() - set(request.variables or data)
             if lacking := set(request.variables) - set(data):
                 raise ValueError(
@@ -131,11 +131,11 @@ def result(files: Sequence[Location]) -> xr.Dataset:
     with blaming(files[0]):
         if format_of(files[0]) == "table":
             raise ValueError("a table lacks a result's attributes. Save it as .nc or .zarr")
-        saved = _plain_file(files[0])
+        saved = plain_file(files[0])
     return saved.drop_vars([name for name in saved if str(name).endswith("_significant")])
 
 
-def _plain_file(location: Location) -> xr.Dataset:
+def plain_file(location: Location) -> xr.Dataset:
     engine = "zarr" if format_of(location) == "zarr" else None
     return xr.open_dataset(location, engine=engine, chunks={}, decode_timedelta=False)
 
@@ -260,7 +260,7 @@ def _one(
         if len(files) > 1:
             raise
         # Weights, a mask or a climatology: the verb takes the cells that it needs.
-        data = _plain_file(files[0])
+        data = plain_file(files[0])
         held = {n: values for n, values in responses(data).items() if name in (None, n)}
         if not held:
             raise

@@ -46,6 +46,16 @@ def test_each_format_holds_the_same_also_chunk_by_chunk(flags, data, tmp_path, m
     assert_allclose(column, expected[name].values.ravel(), atol=1e-6)
 
 
+@pytest.mark.parametrize("flags", ["trend", "trend --by season", "describe"])
+@pytest.mark.parametrize("name", ["out.nc", "out.zarr"])
+def test_a_result_that_is_not_held_has_the_same_summary(flags, name, files, tmp_path, monkeypatch):
+    words = [*flags.split(), *files, "-o", tmp_path / name, "--overwrite"]
+    expected = run(*words).stdout
+    monkeypatch.setattr(job, "_MOST_HELD_BYTES", 0)
+    assert "median" in expected
+    assert run(*words).stdout == expected
+
+
 def test_time_comes_first_in_a_record_with_levels(tmp_path):
     data = xr.concat([record(2) * level for level in range(24)], "lev")
     data.to_netcdf(tmp_path / "in.nc")

@@ -52,10 +52,7 @@ class Archive:
 
 
 def read_archive(locations: Sequence[Location], request: Request) -> Archive:
-    survey = Survey(request)
-    for location in locations:
-        survey.add(location)
-    survey.require_fields()
+    survey = Survey.of(locations, request)
     kinds = list(survey.frames.values())
     grid, dim = frames.merged(kinds), kinds[0].contents.dim
     attrs = {name: own for frame in reversed(kinds) for name, own in frame.attrs.items()}

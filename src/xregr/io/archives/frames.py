@@ -53,6 +53,16 @@ class Frame:
                     raise mismatch(location, self.location, f"its grid differs in {name!r}")
                 del self.variables[name]
 
+    def matches(self, later: "Frame") -> bool:
+        """Whether `require_same` would find nothing to refuse or leave out in its files."""
+        held = filter(self.variables.__contains__, self._compared)
+        return later.traits == self.traits and all(
+            name in later._compared
+            and name in later.variables
+            and _same(later.variables[name].values, self.variables[name].values)
+            for name in held
+        )
+
     def decoded(self) -> xr.Dataset:
         data = xr.decode_cf(xr.Dataset(self.variables), decode_times=False, decode_timedelta=False)
         for name, variable in data.variables.items():

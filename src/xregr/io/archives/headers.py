@@ -131,7 +131,7 @@ class _NetCDFEntry(Entry):
             return partial(classic.opened, address, self.dtype, file.layouts[name])
         from xregr.io.stores import hdf5
 
-        return partial(hdf5.opened, address)
+        return hdf5.Variable(address)
 
 
 def _from_netcdf(location: Location, root: Any, file: _File) -> Header:

@@ -1,16 +1,19 @@
 """The little that is kept of each file once it is closed."""
 
+import functools
+import math
+import pickle
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from xregr.inputs.storage import PACKING, Storage
+from xregr.inputs.storage import PACKING, STORAGE_ATTRS, Storage
 from xregr.io.archives.contents import Contents, Entries, outline
 from xregr.io.archives.headers import Entry, Header
 from xregr.io.archives.paths import Location
-from xregr.io.stores.store import Opener
+from xregr.io.stores.store import Foreseeing, Opener
 from xregr.stats.core.statistic import Array
 from xregr.time.units import counts_dates
 
@@ -25,6 +28,8 @@ IDENTITY = (
 PROVENANCE = (*IDENTITY, "experiment_id", "institution_id", "activity_id", "mip_era", "license")
 #: Where a part's labels hold its times, and their bounds.
 TIME, BOUNDS = "/time", "/bounds"
+#: The places of more chunks than this are not held for every file of an archive at once.
+_MOST_AHEAD = 32
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,12 +87,38 @@ def part_of(header: Header, entries: Entries, contents: Contents, member: Any) -
     return Part(header.location, header.version, member, origin, labels, fields)
 
 
+def located(part: Part) -> Part:
+    """With what its stores can find out ahead, so that the threads that read them need not."""
+    return replace(part, fields={name: _ahead(field) for name, field in part.fields.items()})
+
+
+def _ahead(field: Field) -> Field:
+    if isinstance(field.opener, Foreseeing) and _stored_chunks(field) <= _MOST_AHEAD:
+        return replace(field, opener=field.opener.ahead())
+    return field
+
+
+def _stored_chunks(field: Field) -> int:
+    return math.prod(-(-n // size) for n, size in zip(field.shape, field.chunks, strict=True))
+
+
 def unpacked(entry: Entry, key: Any = ...) -> Array:
     """A coordinate's values, in their own type unless they are packed."""
     values = entry.read(key)
     if entry.attrs.keys().isdisjoint(PACKING):
         return values
-    return Storage.of(entry.dtype, entry.attrs).decode(values)
+    return _rule(entry).decode(values)
+
+
+def _rule(entry: Entry) -> Storage:
+    """Most files have the same. Pickled, its attributes are a key that tells their types apart."""
+    attrs = {name: entry.attrs[name] for name in STORAGE_ATTRS if name in entry.attrs}
+    return _known_rule(entry.dtype, pickle.dumps(attrs))
+
+
+@functools.lru_cache(maxsize=64)
+def _known_rule(dtype: np.dtype[Any], attrs: bytes) -> Storage:
+    return Storage.of(dtype, pickle.loads(attrs))
 
 
 def _units(entry: Entry) -> dict[str, str]:
@@ -115,6 +146,6 @@ def _field(header: Header, entry: Entry, dim: str) -> Field:
         (1,) * one_step + entry.shape,
         (1,) * one_step + entry.chunks,
         one_step,
-        Storage.of(entry.dtype, entry.attrs),
+        _rule(entry),
         entry.opener,
     )

@@ -34,7 +34,7 @@ def format_of(location: Location) -> str:
         return "other" if _OPENDAP.match(location) and ".zarr" not in location else "zarr"
     if location.is_dir():
         return "zarr"
-    with location.open("rb") as file:
+    with location.open("rb", buffering=0) as file:
         start = file.read(512)
     for name, (marks, _) in _FORMATS.items():
         if start.startswith(marks):

@@ -1,12 +1,16 @@
 """The arguments of `open_archive`, checked before any file is opened."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from typing import Any
 
 from xregr.inputs.checks import is_integer, require_choice
 from xregr.inputs.regions import Box
 from xregr.io.archives import chunks as chunking
+
+#: Maps a function over some items in other processes, for as long as it is entered.
+Helpers = Callable[[Callable[[Any], Any], Iterable[Any]], AbstractContextManager[Iterable[Any]]]
 
 
 @dataclass(frozen=True)
@@ -24,6 +28,8 @@ class Request:
     lenient: bool = False
     #: In a chunk, for a caller that keeps less of each cell than the verbs do.
     most_cells: int = field(default_factory=lambda: chunking.MOST_CELLS)
+    #: They share the checking of many files, which changes no result and no message.
+    helpers: Helpers | None = field(default=None, compare=False)
 
     def __post_init__(self) -> None:
         require_choice("duplicates", self.duplicates, ("error", "first", "last"))

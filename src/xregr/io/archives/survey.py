@@ -1,7 +1,7 @@
-"""Goes through an archive's files, with one open at a time."""
+"""Goes through an archive's files, with one open at a time in each process."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -12,11 +12,14 @@ import xarray as xr
 from xregr.io.archives import headers
 from xregr.io.archives.contents import Contents, contents_of, visible
 from xregr.io.archives.frames import Frame
-from xregr.io.archives.parts import Part, part_of
+from xregr.io.archives.parts import Part, located, part_of
 from xregr.io.archives.paths import Location, format_of
-from xregr.io.archives.request import Request
+from xregr.io.archives.request import Helpers, Request
 from xregr.io.failures import FileError, blaming
 from xregr.io.tables import open_index
+
+#: The files that a helper takes at a time.
+BATCH = 128
 
 
 class NoTime(FileError):
@@ -35,7 +38,47 @@ class Survey:
     #: The first file of each kind that gave no field, and why.
     _passed_over: list[tuple[Location, set[str], str]] = field(default_factory=list)
 
-    def add(self, location: Location) -> None:
+    @classmethod
+    def of(cls, locations: Sequence[Location], request: Request) -> "Survey":
+        survey = cls(request)
+        if request.helpers and len(locations) > 2 * BATCH:
+            survey._add_with(request.helpers, locations)
+        else:
+            for location in locations:
+                survey._add(location)
+        survey._require_fields()
+        return survey
+
+    def _add_with(self, helpers: Helpers, locations: Sequence[Location]) -> None:
+        """A batch that is out of the ordinary is gone through again here, as without helpers."""
+        first, *later = locations
+        self._add(first)
+        batches = [later[i : i + BATCH] for i in range(0, len(later), BATCH)]
+        with helpers(partial(_surveyed, self.request, dict(self._contents)), batches) as surveys:
+            for batch, survey in zip(batches, surveys, strict=True):
+                if survey and self._is_continued_by(survey):
+                    self._extend(survey)
+                else:
+                    for location in batch:
+                        self._add(location)
+
+    def _is_continued_by(self, later: "Survey") -> bool:
+        kinds = later._contents.keys() & self._contents.keys()
+        frames = later.frames.keys() & self.frames.keys()
+        return all(self._contents[kind] == later._contents[kind] for kind in kinds) and all(
+            self.frames[key].matches(later.frames[key]) for key in frames
+        )
+
+    def _extend(self, later: "Survey") -> None:
+        if later.parts:
+            self._agree(later.attrs)
+        self.parts += later.parts
+        self.frames |= {key: frame for key, frame in later.frames.items() if key not in self.frames}
+        self._contents |= later._contents
+        self._offered |= later._offered
+        self._passed_over += later._passed_over
+
+    def _add(self, location: Location) -> None:
         open_table = partial(_open_table, request=self.request)
         with headers.opened(location, open_table) as header, blaming(location):
             kind = tuple((g, n, e.dims) for g, own in header.groups.items() for n, e in own.items())
@@ -51,7 +94,7 @@ class Survey:
             self._agree(header.attrs)
             self.parts.append(part_of(header, entries, contents, member))
 
-    def require_fields(self) -> None:
+    def _require_fields(self) -> None:
         """A file may lack the fields, but not hold one without its time."""
         found = {name for frame in self.frames.values() for name in frame.contents.fields}
         for location, names, cause in self._passed_over:
@@ -106,6 +149,19 @@ class Survey:
             for name, value in self.attrs.items()
             if name == "history" or (name in attrs and repr(value) == repr(attrs[name]))
         }
+
+
+def _surveyed(
+    request: Request, contents: dict[Any, Contents | None], batch: Sequence[Location]
+) -> Survey | None:
+    """A helper's work. None if some file is at fault."""
+    survey = Survey(request, _contents=dict(contents))
+    try:
+        for location in batch:
+            survey._add(location)
+    except FileError:
+        return None
+    return replace(survey, parts=list(map(located, survey.parts)))
 
 
 def _open_table(path: Path, request: Request) -> xr.Dataset:

@@ -19,8 +19,9 @@ _CLAIM = ".claim"
 
 def require_free(target: Path, inputs: Sequence[Location], overwrite: bool) -> None:
     final, exists = target.resolve(), target.exists()
+    own = _as_folder(final)
     for path in (path for path in inputs if isinstance(path, Path)):
-        nested = final.is_relative_to(real := path.resolve()) or real.is_relative_to(final)
+        nested = own.startswith(real := _as_folder(path)) or real.startswith(own)
         if nested or (exists and path.exists() and target.samefile(path)):
             raise FileError(f"{target}: writing it would change the input {path}.")
     if exists and not (target.is_file() or (is_store(target) and is_zarr(target))):
@@ -28,6 +29,11 @@ def require_free(target: Path, inputs: Sequence[Location], overwrite: bool) -> N
         raise FileError(f"{target}: exists, and is not a {kind}.")
     if os.path.lexists(target) and not overwrite:
         raise FileError(f"{target}: exists. Pass --overwrite to replace it.")
+
+
+def _as_folder(path: Path) -> str:
+    """As text, since comparing thousands of `Path`s is slow."""
+    return os.path.normcase(os.path.join(os.path.realpath(path), ""))
 
 
 @contextlib.contextmanager

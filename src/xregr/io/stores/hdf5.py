@@ -9,7 +9,7 @@ import math
 import operator
 import os
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from io import RawIOBase
 from typing import Any
 
@@ -18,9 +18,10 @@ from h5py import h5d, h5f, h5fd, h5o, h5p, h5s, h5t
 
 from xregr.internals.of_xarray import NETCDF_LOCK
 from xregr.io.stores import engines
+from xregr.io.stores.filters import UNDO
 from xregr.io.stores.netcdf import Address
 from xregr.io.stores.plain import Plain, packed_strides, read_box, read_bytes
-from xregr.io.stores.store import PIECE_VALUES, Slices, Store
+from xregr.io.stores.store import PIECE_VALUES, Foreseeing, Slices, Store
 from xregr.stats.core.statistic import Array
 
 #: HDF5's own loop is quicker over chunks of fewer bytes.
@@ -76,21 +77,26 @@ class _Chunked:
                 room = (
                     target if target.shape == layout.chunks else np.empty(layout.chunks, out.dtype)
                 )
-                target[...] = self._restored(stored, skipped, room, (row, *column))[own]
+                target[...] = self._restored(stored, skipped, room, own, (row, *column))
 
-    def _restored(self, stored: Array, skipped: int, room: Array, index: Sequence[int]) -> Array:
-        """A chunk with its filters undone, perhaps in `room`."""
-        size = room.nbytes
+    def _restored(
+        self, stored: Array, skipped: int, room: Array, box: Slices, index: Sequence[int]
+    ) -> Array:
+        """A box of a chunk with its filters undone, perhaps in `room`."""
+        size, first, last = room.nbytes, 0, 0
+        for length, part in zip(room.shape, box, strict=True):
+            first, last = first * length + part.start, last * length + part.stop - 1
         try:
             for position, number in reversed(list(enumerate(self.layout.filters))):
                 if not skipped >> position & 1:
-                    stored = _undoing()[number](stored, room)
+                    wanted = range(room.size) if position else range(first, last + 1)
+                    stored = UNDO[number](stored, room, wanted)
             if len(stored) != size:
                 raise ValueError(f"has {len(stored)} bytes in place of {size}")
         except ValueError as error:
             corner = tuple(map(operator.mul, index, room.shape))
             raise ValueError(f"the chunk at {corner} {error}") from None
-        return stored.view(room.dtype).reshape(room.shape)
+        return stored.view(room.dtype).reshape(room.shape)[box]
 
 
 def _in_runs(rows: range, entries: list[list[int]], join: bool) -> list[list[Any]]:
@@ -106,25 +112,29 @@ def _in_runs(rows: range, entries: list[list[int]], join: bool) -> list[list[Any
     return runs
 
 
-@contextlib.contextmanager
-def opened(address: Address) -> Iterator[Store]:
-    with address.open() as file:
-        layout = _layout(address)
-        if layout is None:
-            with engines.through_netcdf(address) as store:
-                yield store
-        elif layout.offset is None:
-            yield _Chunked(file, layout)
-        else:
-            strides = packed_strides(address.shape, layout.dtype.itemsize)
-            yield Plain(file, layout.offset, address.shape, layout.dtype, strides)
+@dataclass(frozen=True)
+class Variable(Foreseeing):
+    address: Address
+    layout: _Layout | None = None
 
+    def ahead(self) -> "Variable":
+        with contextlib.suppress(Exception):  # It fails again, if this is ever read.
+            return replace(self, layout=_layout(self.address))
+        return self
 
-@functools.cache
-def _undoing() -> dict[int, Any]:
-    from xregr.io.stores.filters import UNDO
-
-    return UNDO
+    @contextlib.contextmanager
+    def __call__(self) -> Iterator[Store]:
+        address = self.address
+        with address.open() as file:
+            layout = self.layout or _layout(address)
+            if layout is None:
+                with engines.through_netcdf(address) as store:
+                    yield store
+            elif layout.offset is None:
+                yield _Chunked(file, layout)
+            else:
+                strides = packed_strides(address.shape, layout.dtype.itemsize)
+                yield Plain(file, layout.offset, address.shape, layout.dtype, strides)
 
 
 @functools.lru_cache(maxsize=16)
@@ -157,7 +167,7 @@ def _layout_in(file: h5f.FileID, address: Address) -> _Layout | None:
     chunks = settings.get_chunk()
     filters = tuple(settings.get_filter(i)[0] for i in range(settings.get_nfilters()))
     small = math.prod(chunks) * dtype.itemsize < SMALLEST_CHUNK
-    if small or not all(number in _undoing() for number in filters):
+    if small or not UNDO.keys() >= set(filters):
         return None
     # HDF5 can misreport the chunks' places if only a later axis is unlimited.
     most = variable.get_space().get_simple_extent_dims(maxdims=True)

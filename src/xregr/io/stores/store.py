@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from typing import Any, Protocol
@@ -34,6 +35,16 @@ class Store(Protocol):
 
 #: Opens a store for as long as one task reads it. It can be pickled.
 Opener = Callable[[], AbstractContextManager[Store]]
+
+
+class Foreseeing(ABC):
+    """An opener with work to do that holds the GIL, and that can be done in another process."""
+
+    @abstractmethod
+    def __call__(self) -> AbstractContextManager[Store]: ...
+
+    @abstractmethod
+    def ahead(self) -> Opener: ...
 
 
 def read_into(
