@@ -1,7 +1,9 @@
 """What holds for every verb in the table, with each shared option and each choice that it takes."""
 
+import pickle
 from functools import partial
 
+import cloudpickle
 import numpy as np
 import pytest
 import xarray as xr
@@ -192,7 +194,8 @@ def test_chunks_a_dataset_and_dropped_rows_change_nothing(label):
     with no_computing():
         lazy = part_of(call(y.to_dataset().chunk(time=40, lat=1)), "tas")
     assert all(output.chunks is not None for output in outputs(lazy))
-    assert_agrees(lazy, expected)
+    # Pickled, as a cluster gets it.
+    assert_agrees(pickle.loads(cloudpickle.dumps(lazy)), expected)
     assert_agrees(on_kept_rows(call(Y[KEPT])), on_kept_rows(expected))
 
 

@@ -283,7 +283,7 @@ def _penalised(method: str, strength: float, plan: Plan) -> Job:
 
 def _generalised(method: str, link: Link, title: str, plan: Plan) -> Job:
     errors = plan.errors
-    if errors.classical and plan.problem.options.errors == "auto" and link is LOG:
+    if errors.classical and plan.problem.options.errors == "auto" and link == LOG:
         errors = Overdispersed()
     statistic = generalised(Regression(plan.model, errors, plan.test, plan.slope_axes), link)
     attrs = {"method": method, **errors.attrs}

@@ -92,7 +92,7 @@ def _fit(
         at_an_end = (np.fmax.reduce(own) == 0) | (np.fmin.reduce(own) == link.ceiling)
         y[np.ix_(groups == group, at_an_end)] = np.nan
 
-    if link is LOGIT:
+    if link == LOGIT:
         # From even odds, the first step is a plain fit.
         start, unit, known = 4 * y - 2, np.ones(1), np.ones(1, bool)
     else:
@@ -107,7 +107,7 @@ def _fit(
     response += np.log(unit)
     final = tile.replacing({"y": response, "weights": weights})
     estimate = _estimate(model, regression.errors, final, 1 / unit, known)
-    if link is not LOGIT and regression.errors.cautious:
+    if link != LOGIT and regression.errors.cautious:
         estimate = _wary_of_outliers(estimate, final)
     return regression.report(estimate), found
 
@@ -167,7 +167,7 @@ class _Search:
             solution, moves = swept([solving_sweep(self.model)], tile), np.zeros(tile.shape[1])
             solution.residuals(without_y, against)
             linearise(
-                self.link is LOGIT, self.y, self.prior, against, line, response, weights, moves
+                self.link == LOGIT, self.y, self.prior, against, line, response, weights, moves
             )
             tile = tile.replacing({"y": response, "weights": weights})
             before, slopes = slopes, solution.slopes[-len(self.spreads) :]
