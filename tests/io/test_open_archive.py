@@ -66,6 +66,7 @@ def test_each_file_may_count_from_its_own_date_and_pass_out_of_numpys_calendar(t
         ("hours since {} 00:30:00 +05:30", 0.25, 1),
         ("days since {}", np.float32(0.5), 1),
         ("days since {}", 1 / 3, 5),
+        ("days since {}", np.float32(1 / 24), 5),
         ("days since {} 0{}:00", 0.5, 4),
     ],
 )

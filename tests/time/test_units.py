@@ -127,3 +127,18 @@ def test_geological_years_stay_numbers():
 def test_units_that_give_no_dates_are_refused(units, numbers, message):
     with pytest.raises(ValueError, match=message):
         counted(numbers, units).regr.trend()
+
+
+def decoded(numbers, units):
+    return decode_time(xr.Dataset(coords={"time": ("time", numbers, {"units": units})})).time.values
+
+
+def test_fractions_of_days_centuries_from_their_origin():
+    days = np.arange(12 * 320) * 30.436875 + 15.2184
+    expected = np.datetime64("1700-01-01") + np.rint(days * 86_400e6).astype("timedelta64[us]")
+    assert abs(decoded(days, "days since 1700-01-01") - expected).max() <= np.timedelta64(1, "us")
+
+
+def test_an_origin_at_the_end_of_a_day():
+    found = decoded([0, 6], "hours since 1999-12-31 24:00:00")
+    assert_array_equal(found, np.array(["2000-01-01T00", "2000-01-01T06"], "datetime64[us]"))

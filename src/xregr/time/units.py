@@ -4,7 +4,7 @@ import re
 import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
-from fractions import Fraction
+from datetime import timedelta
 from typing import Any
 
 import cftime
@@ -78,7 +78,11 @@ class TimeUnits:
             return None
         unit = re.split("[_ ]", count[1].lower())[-1]
         unit = unit.removesuffix("s") if len(unit) > 2 else unit
-        return cls(_ABBREVIATED.get(unit, unit), _reference_date(count[2]), calendar, text)
+        origin = _reference_date(count[2])
+        if origin[3] >= 86_400:  # As in "24:00".
+            day = cftime.datetime(*origin[:3], calendar=calendar) + timedelta(origin[3] // 86_400)
+            origin = (day.year, day.month, day.day, origin[3] % 86_400)
+        return cls(_ABBREVIATED.get(unit, unit), origin, calendar, text)
 
     @property
     def months(self) -> int:
@@ -99,17 +103,20 @@ class TimeUnits:
         unit = "day" if self.unit == "week" else self.unit
         return {"units": f"{unit}s since {start}", "calendar": self.calendar}
 
-    def after(self, other: "TimeUnits") -> float | None:
-        """How many units later than the other's its origin is, if a float can say that exactly."""
+    def recounted(self, numbers: Array, other: "TimeUnits") -> Array | None:
+        """From the other's origin. None unless both give exactly the same dates."""
         alike = (self.unit, self.calendar, zone_of(self.text))
         if alike != (other.unit, other.calendar, zone_of(other.text)) or self.unit not in _SECONDS:
             return None
         if min(self.origin[0], other.origin[0]) <= _REFORM:
             return None
         own, their = (cftime.datetime(*u.origin[:3], calendar=u.calendar) for u in (self, other))
-        seconds = 86_400 * (own - their).days + Fraction(self.origin[3]) - Fraction(other.origin[3])
-        units = seconds / _SECONDS[self.unit]
-        return float(units) if float(units) == units else None
+        later = 86_400 * (own - their).days + self.origin[3] - other.origin[3]
+        seconds = numbers.astype(np.float64) * _SECONDS[self.unit] + later
+        # So few digits and whole seconds leave nothing to round.
+        moved = np.rint(seconds / _SECONDS[self.unit] * 1024) / 1024
+        exact = (moved * _SECONDS[self.unit] == seconds) & (seconds == np.rint(seconds))
+        return moved if (exact & (abs(seconds) < 2**40)).all() else None
 
     def reaches(self, numbers: Array) -> bool:
         """Whether dates can hold them. Geological times stay numbers."""
@@ -140,7 +147,14 @@ class TimeUnits:
         with warnings.catch_warnings():
             # It warns when it takes cftime or a finer resolution, and both are welcome.
             warnings.simplefilter("ignore", xr.SerializationWarning)
-            return coder.decode(xr.Variable("time", numbers, self.cf)).values
+            dates = coder.decode(xr.Variable("time", numbers, cf := self.cf)).values
+            unit, _, origin = cf["units"].partition("s ")
+            seconds = numbers * float(_SECONDS.get(unit, 0))
+            if dates.dtype != "datetime64[ns]" or abs(seconds).max() * 1e9 < 2**63:
+                return dates
+            # Fractions made it count in nanoseconds, which overflow 292 years from the origin.
+            counts, cf["units"] = np.rint(seconds * 1e6).astype(np.int64), f"microseconds {origin}"
+            return coder.decode(xr.Variable("time", counts, cf)).values
 
     def _from_digits(self, numbers: Array, use_cftime: bool | None) -> Array:
         whole = np.floor(numbers).astype(np.int64)

@@ -1,8 +1,9 @@
 """Every file's times, decoded and end to end, and which of them stand for the same step."""
 
 import contextlib
+import functools
 import math
-from collections.abc import Hashable, Mapping, Sequence, Set
+from collections.abc import Hashable, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -138,23 +139,17 @@ def joined(
 
 def _from_one_origin(labels: Sequence[Labels]) -> list[Labels]:
     """In the first's units, where that is exact. Daily files often count from their own date."""
-    first = labels[0].units
-    shifts = _shifts({own.units for own in labels} - {first}, first)
+    first, parsed = labels[0].units, functools.cache(lambda units: TimeUnits.of(dict(units)))
 
-    def shifted(own: Labels) -> Labels:
-        if (shift := shifts.get(own.units)) is None or own.values.dtype.kind not in "iuf":
-            return own
-        values = own.values.astype(np.float64) + shift
-        return Labels(values, first) if (values - shift == own.values).all() else own
+    def recounted(own: Labels) -> Labels:
+        if own.units != first and own.values.dtype.kind in "iuf":
+            with contextlib.suppress(ValueError):  # Decoding names the file with such units.
+                units, origin = parsed(own.units), parsed(first)
+                if units and origin and (values := units.recounted(own.values, origin)) is not None:
+                    return Labels(values, first)
+        return own
 
-    return list(map(shifted, labels))
-
-
-def _shifts(others: Set[Any], first: Any) -> dict[Any, float | None]:
-    with contextlib.suppress(ValueError):  # Decoding names the file with such units.
-        if others and (origin := TimeUnits.of(dict(first))):
-            return {u: own.after(origin) for u in others if (own := TimeUnits.of(dict(u)))}
-    return {}
+    return list(map(recounted, labels))
 
 
 def _decoded(
