@@ -34,4 +34,4 @@ def sample_data():
 @pytest.fixture
 def unjoined(monkeypatch):
     """Summarise every chunk on its own, as large ones are, so that small tests reach the merges."""
-    monkeypatch.setattr(lazy, "piece_size", lambda cells, summary_size: 0)
+    monkeypatch.setattr(lazy, "piece_size", lambda *_: 0)

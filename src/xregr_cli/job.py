@@ -24,7 +24,7 @@ from xregr.io.failures import blaming
 from xregr.io.output import conventions, drafts
 from xregr.results.reading import by_response
 from xregr.verbs.table import VERBS
-from xregr_cli import figure, interruption, report, scheduling, sources
+from xregr_cli import figure, interruption, memory, report, scheduling, sources
 from xregr_cli.table import Verb
 
 #: The methods that work from running sums. The rest need each cell's whole series.
@@ -69,16 +69,19 @@ class _Call:
         with blaming(" with ".join(map(str, firsts))):
             try:
                 answer = check(verb(y, **options))
-                if opener.means:
-                    opener.fill_means()
-                    answer = check(verb(y, **options))
-                return answer, y.assign_attrs(opener.provenance), archive
+                short = bool(self.aggregation)
+                better = request and archive and memory.smaller(request, archive, answer, short)
+                if not better:
+                    if opener.means:
+                        opener.fill_means()
+                        answer = check(verb(y, **options))
+                    return answer, y.assign_attrs(opener.provenance), archive
             except ValueError as error:
-                by_steps = request is not None and request.chunks is None
-                if not (by_steps and isinstance(error.__context__, TooManyReadings)):
+                too_many = isinstance(error.__context__, TooManyReadings)
+                if not (too_many and request and request.chunks is None):
                     raise
-        assert request is not None
-        return replace(self, request=replace(request, chunks="series"))(runner, check)
+                better = replace(request, chunks="series")
+        return replace(self, request=better)(runner, check)
 
     def _aggregated(self, y: xr.Dataset, archive: Archive | None) -> xr.Dataset:
         """A short aggregate can be held for far more cells than a verb's summaries can.
@@ -151,9 +154,8 @@ def run(
         ):
             answer, y, archive = call(runner, partial(_writable, verb.name, output, bool(plot)))
             record = _is_record(answer, archive)
-            small = answer.nbytes <= _MOST_HELD_BYTES and not record
-            if small or plot or formats.is_table(output):
-                (answer,) = runner.compute([answer])
+            if plot or formats.is_table(output) or not (record or _is_streamed(answer)):
+                (answer,) = scheduling.loaded(runner, [answer])
             if alpha is not None and all("pvalue" in own for own in by_response(answer).values()):
                 answer = answer.assign(_mask(answer, alpha, fdr))
             with blaming(output, drafts.FULL, (OSError, RuntimeError)):
@@ -191,6 +193,12 @@ def _request(var: Any, lat: Any, lon: Any, missing: Any, **rest: Any) -> Request
 def _is_record(answer: xr.Dataset, archive: Archive | None) -> bool:
     """As anomalies are, which have no figures to print and so need not be held."""
     return bool(archive and archive.dim in answer.dims and None in by_response(answer))
+
+
+def _is_streamed(answer: xr.Dataset) -> bool:
+    """Dates cannot be, as their encoding depends on all of them."""
+    kinds = {variable.dtype.kind for variable in answer.values() if variable.chunks is not None}
+    return answer.nbytes > _MOST_HELD_BYTES and kinds <= set("biuf")
 
 
 def _mask(answer: xr.Dataset, alpha: float, fdr: bool) -> xr.Dataset:

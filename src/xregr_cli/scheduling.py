@@ -3,7 +3,7 @@
 import contextlib
 import logging
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any
@@ -12,6 +12,7 @@ import dask
 import dask.array as da
 import dask.system
 import numpy as np
+import xarray as xr
 from dask.diagnostics import ProgressBar
 
 from xregr.io.archives.request import Helpers
@@ -128,6 +129,24 @@ def _in_turn(chunk: Any, queue: str) -> Any:
 
 
 Runner = Threads | Cluster
+
+
+def loaded(runner: Runner, lazy: Sequence[Any]) -> list[Any]:
+    """Copies of some Datasets or DataArrays, computed together.
+
+    dask is given their arrays, as it fails on a Dataset with one variable made from another.
+    """
+    copies = [data.copy(deep=False) for data in lazy]
+    waiting = [v for data in copies for v in _variables(data) if v.chunks is not None]
+    for variable, values in zip(waiting, runner.compute([v.data for v in waiting]), strict=True):
+        variable.data = values
+    return copies
+
+
+def _variables(data: xr.Dataset | xr.DataArray) -> Iterable[xr.Variable]:
+    if isinstance(data, xr.Dataset):
+        return data.variables.values()
+    return [data.variable, *data.coords.variables.values()]
 
 
 @contextlib.contextmanager

@@ -26,7 +26,7 @@ from xregr.io.failures import FileError, blaming
 from xregr.io.tables import open_index
 from xregr.time.axis import time_axis
 from xregr.time.dims import time_dim
-from xregr_cli.scheduling import Runner
+from xregr_cli.scheduling import Runner, loaded
 from xregr_cli.values import Reference
 
 #: The parameters that take each field of a file for a predictor, and so need one to be chosen.
@@ -160,7 +160,7 @@ class SourceReader:
 
     def fill_means(self) -> None:
         """They take a whole reading, which a mistake in the options should not wait for."""
-        computed = self.runner.compute([lazy for _, lazy in self.means])
+        computed = loaded(self.runner, [lazy for _, lazy in self.means])
         for (mean, _), values in zip(self.means, computed, strict=True):
             mean.data = values.data
 
@@ -194,7 +194,7 @@ class SourceReader:
             self.means.append((x.copy(data=np.arange(x.size, dtype=float).reshape(x.shape)), x))
             return self.means[-1][0]
         series = isinstance(x, xr.DataArray) and x.chunks and x.ndim < 2
-        return self.runner.compute([x])[0] if series else x
+        return loaded(self.runner, [x])[0] if series else x
 
     def _is_unread_variable(self, role: str, value: Any) -> bool:
         """As in ``--var tas --on pr``."""
@@ -251,6 +251,9 @@ def _one(
     files, name = source.files, source.name
     with blaming(files[0]):
         table = len(files) == 1 and format_of(files[0]) == "table"
+    if name == "time":
+        archive = read_archive(files, replace(request, variables=[]))
+        return archive.data[archive.dim], archive.data.attrs
     if table and request.period is None:
         return open_index(files[0], name, missing=request.missing), {}
     try:

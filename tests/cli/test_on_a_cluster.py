@@ -43,7 +43,7 @@ def test_chunks_do_not_pile_up_behind_a_slow_disk(client, tmp_path, monkeypatch)
         write(*arguments)
 
     monkeypatch.setattr(netcdf._Target, "__setitem__", slowly)
-    monkeypatch.setattr(chunks, "CHUNK_BYTES", 6 * 24 * 4)
+    monkeypatch.setattr(chunks, "CHUNK_BYTES", 12 * 24 * 4)
     data.to_netcdf(tmp_path / "in.nc")
     flags = [tmp_path / "in.nc", "--scheduler", client.scheduler.address]
     saved = result_of("detrend", *flags, folder=tmp_path)

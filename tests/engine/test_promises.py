@@ -8,6 +8,7 @@ import dask.array as da
 import numpy as np
 import pytest
 import xarray as xr
+from dask.callbacks import Callback
 
 from tests.support import assert_same, counting_reads, dates, field, no_computing
 from xregr.engine import bands, lazy
@@ -136,6 +137,25 @@ def test_only_the_chunks_of_cells_with_gaps_are_read_again():
 def test_chunks_of_cells_that_are_read_again_apart_or_together(verb):
     y = with_gaps_in_one_row()
     assert_same(verb(y.chunk(time=40, lat=1)), verb(y))
+
+
+@pytest.mark.parametrize(
+    ("frequency", "rows", "errors"), [("D", 200, "iid"), ("D", 200, "ar1"), ("MS", 7, "iid")]
+)
+def test_groups_go_through_the_record_in_step(frequency, rows, errors, monkeypatch):
+    monkeypatch.setattr(lazy, "piece_size", lambda cells, *_: cells * rows // 2)
+    y = field(300 * rows, (1, 3), time=dates(300 * rows, frequency))
+    y, held = y.copy(data=da.random.default_rng(0).normal(size=y.shape, chunks=(rows, 1, 3))), []
+
+    def note(key, result, graph, state, worker):
+        arrays = (a for a in state["cache"].values() if isinstance(a, np.ndarray) and a.ndim == 3)
+        held.append(sum(array.size for array in arrays))
+
+    result = y.regr.trend(by="month", errors=errors)
+    with Callback(posttask=note):
+        found = result.compute(scheduler="sync")
+    assert_same(found, y.compute().regr.trend(by="month", errors=errors))
+    assert 0 < max(held) < 0.2 * y.size
 
 
 def test_thin_chunks_are_joined():

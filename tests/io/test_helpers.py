@@ -76,6 +76,14 @@ def test_some_files_differ(change, cause, odd, tmp_path):
     assert cause in found if cause else "tas" in found.data_vars
 
 
+def test_a_grid_that_drifts_by_less_than_the_tolerance_at_a_time(tmp_path):
+    drift = [0] * 4 + [1] + [2] * 7
+    parts = [
+        d.assign_coords(lat=d.lat * (1 + 1e-7 * k)) for d, k in zip(steps(), drift, strict=True)
+    ]
+    assert "05.nc does not match" in assert_as_without_helpers(saved(parts, tmp_path))
+
+
 def test_the_first_damaged_file_is_named(tmp_path):
     paths = saved(steps(), tmp_path)
     for path in (paths[5], paths[10]):

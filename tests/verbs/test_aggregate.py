@@ -70,7 +70,7 @@ def test_chunks_order_and_layout_change_nothing(how, period, chunk, order, dims)
     y = y.copy(data=np.ascontiguousarray(y))
     assert_same(y.regr.aggregate(period, how, 0.9), expected)
     with pytest.MonkeyPatch.context() as patch, no_computing():
-        patch.setattr("xregr.engine.lazy.piece_size", lambda cells, size: 20 * cells)
+        patch.setattr("xregr.engine.lazy.piece_size", lambda cells, *_: 20 * cells)
         patch.setattr("xregr.engine.binning._TILE", 500)
         lazy = y.chunk(time=chunk, lon=2).regr.aggregate(period, how, 0.9)
         assert_same(y.regr.aggregate(period, how, 0.9), expected)

@@ -11,9 +11,10 @@ from typing import Any
 import dask.array as da
 import numpy as np
 from dask.base import tokenize
-from dask.highlevelgraph import HighLevelGraph, MaterializedLayer
+from dask.highlevelgraph import HighLevelGraph
 from dask.task_spec import GraphNode, List, Task, TaskRef
 
+from xregr.engine.needs import Layer, Needs
 from xregr.engine.rereading import (
     Opaque,
     Place,
@@ -98,10 +99,11 @@ class Graph:
         self._readings.append(Rereading(tokenize(barrier.key)[:16], barrier, apart))
         self._optional = optional
 
-    def collect(self, name: str) -> HighLevelGraph:
+    def collect(self, name: str, needs: Needs) -> HighLevelGraph:
         arrays = list(self._lazy.values())
         readings = [partial(second_reading, arrays, again) for again in self._readings]
-        layer = MaterializedLayer(_Deferred(self.tasks, readings))
+        layer = Layer(_Deferred(self.tasks, readings))
+        layer.needs = needs
         if suffixes := [again.suffix for again in self._readings]:
             layer.annotations = inherited_annotations(arrays, suffixes, layer.annotations)
         return HighLevelGraph.from_collections(name, layer, arrays)

@@ -18,6 +18,7 @@ from dask.task_spec import Task, TaskRef
 from xregr.engine import steps, tasks
 from xregr.engine.bands import Building, in_bands, whole
 from xregr.engine.graph import EVERYWHERE, Graph, edges, place_of
+from xregr.engine.needs import Needs
 from xregr.engine.slab import Region, Slab, extent, slices
 from xregr.stats.core.statistic import Reduction, Statistic, Transform
 
@@ -29,16 +30,19 @@ _OPTIONAL_FAN_IN = 4
 _SUMMARY_SIZE = 2**22
 
 
-def piece_size(cells: int, summary_size: int) -> int:
-    """Thin chunks are joined up to this many values, so that data outweighs its summary."""
-    return min(max(2**23, cells * min(2 * summary_size, 128)), 2**26)
+def piece_size(cells: int, summary_size: int, sharing: int = 1) -> int:
+    """Thin chunks are joined up to this many values, so that data outweighs its summary.
+
+    Statistics `sharing` a reading all have a piece in the making at once.
+    """
+    return min(max(2**23 // min(sharing, 8), cells * min(2 * summary_size, 128)), 2**26)
 
 
 def build(statistics: Sequence[Statistic], slabs: Sequence[Slab]) -> list[dict[str, da.Array]]:
     """The statistics go through their readings in step, so that each is made once for them all."""
     token = tokenize(statistics, [(dict(s.arrays), s.reduced, s.fills) for s in slabs])
     graph, built = Graph(slabs, token), {}
-    building = dict(enumerate(map(partial(_build, graph), statistics, slabs)))
+    building = dict(enumerate(map(partial(_build, graph, len(statistics)), statistics, slabs)))
     while building:
         waits = []
         for number, steps_left in list(building.items()):
@@ -53,14 +57,18 @@ def build(statistics: Sequence[Statistic], slabs: Sequence[Slab]) -> list[dict[s
                 for place, after in places.items():
                     needed[place].append(graph.add("needed", tasks.needed, sweep, after))
             graph.read_again(needed, optional=all(sweep and sweep.needed for _, sweep in waits))
-    shared = graph.collect(f"xregr-{token}")
+    cut = any(len(sizes) > 1 for s in slabs for sizes in _leading_chunks(s)[-s.reduced :])
+    samples = max(math.prod(slab.sample_shape) for slab in slabs)
+    shared = graph.collect(f"xregr-{token}", Needs.of_statistics(statistics, samples, cut))
     return [
         _as_arrays(shared, token, number, statistic, *built[number])
         for number, statistic in enumerate(statistics)
     ]
 
 
-def _build(graph: Graph, statistic: Statistic, slab: Slab) -> Building[tuple[Any, ...]]:
+def _build(
+    graph: Graph, sharing: int, statistic: Statistic, slab: Slab
+) -> Building[tuple[Any, ...]]:
     """Gives the tasks that make all outputs for a grid's chunks, that grid, and y's chunks."""
     chunks = _leading_chunks(slab)
     cell_cuts = [slices(edges(sizes)) for sizes in chunks[: -slab.reduced]]
@@ -70,7 +78,7 @@ def _build(graph: Graph, statistic: Statistic, slab: Slab) -> Building[tuple[Any
         cell_cuts, results = yield from in_bands(graph, statistic, slab, cell_cuts, chunks)
     else:
         size = max((sweep.size for sweep in statistic.sweeps), default=0)
-        limit = piece_size(cells, size) // max(cells, 1)
+        limit = piece_size(cells, size, sharing) // max(cells, 1)
         if isinstance(statistic, Transform) and not statistic.sweeps:
             limit = max(limit // len(statistic.outputs), 2 * statistic.halo)
         sample_cuts = _joined(chunks[-slab.reduced :], limit)

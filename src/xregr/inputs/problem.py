@@ -60,6 +60,19 @@ class Input:
     def isel(self, indexers: Mapping[Hashable, Any]) -> "Input":
         return replace(self, values=self.values.isel(indexers, missing_dims="ignore"))
 
+    def of_group(self, dim: Hashable, rows: Array | slice) -> "Input":
+        """Some rows, where others are selected from the same reading too."""
+        values = self.values
+        if len(values.chunksizes.get(dim, ())) > 1:
+            steps = np.diff(listed := np.arange(values.sizes[dim])[rows])
+            if steps.min(initial=1) > 0 and steps.max(initial=1) > 1:
+                from xregr.engine.grouped_rows import take
+
+                data = take(values.data, values.get_axis_num(dim), listed)
+                part = xr.Variable(values.dims, data, values.attrs, values.encoding)
+                return replace(self, values=part)
+        return self.isel({dim: rows})
+
 
 @dataclass(frozen=True)
 class Problem:
@@ -175,5 +188,5 @@ class Problem:
         time = self.time.thinned(rows) if self.time and self.time.dim == dim else self.time
         coords = self.coords.isel({dim: rows}, missing_dims="ignore")
         return replace(
-            self.map_inputs(lambda item: item.isel({dim: rows})), coords=coords, time=time
+            self.map_inputs(lambda item: item.of_group(dim, rows)), coords=coords, time=time
         )

@@ -5,7 +5,7 @@ import math
 import os
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -71,9 +71,8 @@ def read_archive(locations: Sequence[Location], request: Request) -> Archive:
     data = grid.isel(kept, missing_dims="ignore").merge(_times(timeline, kinds[0], attrs))
 
     members = data[MEMBER].values.tolist() if members else [None]
-    token = tokenize(
-        repr([(os.path.abspath(p.location), p.version) for p in survey.parts]), request
-    )
+    versions = [(os.path.abspath(part.location), part.version) for part in survey.parts]
+    token = tokenize(repr(versions), replace(request, helpers=None, surveys={}))
     files, held, fields = {}, {}, {}
     for name in names:
         steps = {member: timeline.steps(member, name) for member in members}
@@ -87,6 +86,7 @@ def read_archive(locations: Sequence[Location], request: Request) -> Archive:
                 kept,
                 request.chunks,
                 request.most_cells,
+                request.most_bytes,
             )
             for member, own in steps.items()
         ]
@@ -172,7 +172,8 @@ def _kept(
     request: Request,
 ) -> tuple[dict[str, Array], list[str]]:
     """The positions to read along some dimensions, and the dimensions that one label removes."""
-    if isinstance(request.chunks, Mapping) and (unknown := request.chunks.keys() - sizes.keys()):
+    asked = request.chunks if isinstance(request.chunks, Mapping) and not request.lenient else {}
+    if unknown := asked.keys() - sizes.keys():
         raise ValueError(f"chunks names {unknown.pop()!r}: choose from {list(sizes)}.")
     kept, dropped = region.rows(grid), []
     choices = selection.selectable(grid, {dim: n for dim, n in sizes.items() if dim != time})

@@ -67,7 +67,13 @@ class _Chunk:
 
 
 def lazy_field(
-    name: str, steps: Steps, time: str, kept: Mapping[str, Array], chunks: Chunks, most_cells: int
+    name: str,
+    steps: Steps,
+    time: str,
+    kept: Mapping[str, Array],
+    chunks: Chunks,
+    most_cells: int,
+    most_bytes: int,
 ) -> da.Array:
     """`kept` holds the positions to read along some dimensions. `name` must be unique."""
     first = steps.fields[0]
@@ -77,9 +83,10 @@ def lazy_field(
         dim: kept.get(dim, np.arange(n)) for dim, n in zip(first.dims, first.shape, strict=True)
     }
     del rows[time]
-    widths = _widths(rows, stored, stored[time], len(steps.row), dtype.itemsize, chunks, most_cells)
+    usual = min(MOST_CELLS, most_cells, most_bytes // (dtype.itemsize * stored[time]))
+    widths = _widths(rows, stored, len(steps.row), dtype.itemsize, chunks, usual, most_cells)
     cuts = [_cut(rows[dim], widths[dim], stored[dim]) for dim in rows]
-    length = CHUNK_BYTES // (dtype.itemsize * math.prod(max(map(len, cut)) for cut in cuts))
+    length = most_bytes // (dtype.itemsize * math.prod(max(map(len, cut)) for cut in cuts))
     if isinstance(chunks, Mapping) and time in chunks:
         edges = np.r_[0 : len(steps.row) : _size(chunks[time], len(steps.row)), len(steps.row)]
     else:
@@ -108,13 +115,13 @@ def _size(asked: int, whole: int) -> int:
 def _widths(
     rows: Mapping[str, Array],
     stored: Mapping[str, int],
-    stored_steps: int,
     steps: int,
     itemsize: int,
     chunks: Chunks,
+    usual_cells: int,
     most_cells: int,
 ) -> dict[str, int]:
-    """A chunk's size along each dimension but time."""
+    """A chunk's size along each dimension but time. Only `most_cells` cuts the chunks on disk."""
     shape, units = [len(kept) for kept in rows.values()], [stored[dim] for dim in rows]
     if chunks == "series":
         widths = grown(units, shape, bands.PART_BYTES // (steps * itemsize))
@@ -123,7 +130,7 @@ def _widths(
         if math.prod(widths) > widest:
             widths = grown([1] * len(shape), shape, widest)
     else:
-        widths = grown(units, shape, min(MOST_CELLS, CHUNK_BYTES // (itemsize * stored_steps)))
+        widths = grown(units, shape, usual_cells)
         widths = grown([1] * len(shape), widths, most_cells)
     asked = chunks if isinstance(chunks, Mapping) else {}
     return {

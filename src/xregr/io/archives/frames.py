@@ -54,12 +54,12 @@ class Frame:
                 del self.variables[name]
 
     def matches(self, later: "Frame") -> bool:
-        """Whether `require_same` would find nothing to refuse or leave out in its files."""
+        """Whether its files passed the very checks that `require_same` would make here."""
         held = filter(self.variables.__contains__, self._compared)
         return later.traits == self.traits and all(
             name in later._compared
             and name in later.variables
-            and _same(later.variables[name].values, self.variables[name].values)
+            and later.variables[name].equals(self.variables[name])
             for name in held
         )
 

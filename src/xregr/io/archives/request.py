@@ -26,10 +26,13 @@ class Request:
     missing: float | Sequence[float] | None = None
     #: Pass over the options that these files have no use for, as a predictor's may not.
     lenient: bool = False
-    #: In a chunk, for a caller that keeps less of each cell than the verbs do.
+    #: In a chunk, for a caller that knows what it will keep of it.
     most_cells: int = field(default_factory=lambda: chunking.MOST_CELLS)
+    most_bytes: int = field(default_factory=lambda: chunking.CHUNK_BYTES)
     #: They share the checking of many files, which changes no result and no message.
-    helpers: Helpers | None = field(default=None, compare=False)
+    helpers: Helpers | None = field(default=None, compare=False, repr=False)
+    #: Shared by its copies, so that files which are opened again are checked only once.
+    surveys: dict[Any, Any] = field(default_factory=dict, compare=False, repr=False)
 
     def __post_init__(self) -> None:
         require_choice("duplicates", self.duplicates, ("error", "first", "last"))

@@ -20,6 +20,8 @@ from xregr.io.tables import open_index
 
 #: The files that a helper takes at a time.
 BATCH = 128
+#: All of a request that a survey depends on.
+_HEEDED = ("variables", "time", "members", "missing", "lenient")
 
 
 class NoTime(FileError):
@@ -40,14 +42,17 @@ class Survey:
 
     @classmethod
     def of(cls, locations: Sequence[Location], request: Request) -> "Survey":
-        survey = cls(request)
-        if request.helpers and len(locations) > 2 * BATCH:
-            survey._add_with(request.helpers, locations)
-        else:
-            for location in locations:
-                survey._add(location)
-        survey._require_fields()
-        return survey
+        key = (*locations, repr([getattr(request, name) for name in _HEEDED]))
+        if key not in request.surveys:
+            survey = cls(replace(request, surveys={}))
+            if request.helpers and len(locations) > 2 * BATCH:
+                survey._add_with(request.helpers, locations)
+            else:
+                for location in locations:
+                    survey._add(location)
+            survey._require_fields()
+            request.surveys[key] = survey
+        return request.surveys[key]
 
     def _add_with(self, helpers: Helpers, locations: Sequence[Location]) -> None:
         """A batch that is out of the ordinary is gone through again here, as without helpers."""
