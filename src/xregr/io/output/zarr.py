@@ -31,7 +31,7 @@ def begin(result: xr.Dataset, path: Path) -> list[tuple[Any, Any]]:
     import zarr
 
     result = result.copy()
-    lazy = {name: field.data for name, field in result.data_vars.items() if field.chunks}
+    lazy = {n: field.data for n, field in result.data_vars.items() if field.chunks is not None}
     for name, array in lazy.items():
         field = result.variables[name]
         field.encoding["chunks"] = tuple(grown([1] * array.ndim, array.chunksize, _CHUNK_VALUES))
