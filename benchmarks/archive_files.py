@@ -12,8 +12,6 @@ import xarray as xr
 FILL = np.float32(1e20)
 #: Compressing is slow, so later years are copies of these with other dates.
 DISTINCT_YEARS = 3
-#: Years of one-step files.
-MOST_STEP_YEARS = 10
 
 _DEFLATED = {"zlib": True, "complevel": 1}
 #: For each layout, netCDF4's storage options. Chunks hold one step unless they say otherwise.
@@ -76,7 +74,7 @@ def write_archive(folder, layout, years, grid):
     missing = layout if layout in ("ocean", "gaps") else None
     distinct = [one_year(seed, tuple(grid), missing) for seed in range(DISTINCT_YEARS)]
     if layout == "steps":
-        pieces, count = list(distinct[0][:, None]), 365 * min(years, MOST_STEP_YEARS)
+        pieces, count = list(distinct[0][:, None]), 365 * years
     else:
         pieces, count = distinct, years
     paths, steps = [folder / f"tas_{i:05}.nc" for i in range(count)], len(pieces[0])

@@ -33,8 +33,9 @@ HEADERS = {
 
 
 class Runs:
-    def __init__(self, scratch, repeats):
+    def __init__(self, scratch, repeats, workers):
         self.out, self.repeats = scratch / "out", repeats
+        self.options = ["--workers", workers] if workers else []
         # An installed package has its bytecode compiled.
         self.env = dict(os.environ)
         self.env.pop("PYTHONDONTWRITEBYTECODE", None)
@@ -82,6 +83,7 @@ def command_rows(runs, layout, files):
         rows["trend --aggregate year:max"] = cdo("-yearmax")
     for words, theirs in rows.items():
         own = [sys.executable, "-m", "xregr_cli", *words.split(), "-o", runs.out / "a.nc"]
+        own += runs.options
         runs.once([*own, *files[:3]])  # Compiles.
         yield f"`xregr {words}`", *compared(*runs.whole([*own, *files]), theirs)
 
@@ -113,12 +115,14 @@ def graphs():
         print(f"- Graph of `{name}` on 36,500 one-step chunks: {seconds(best_time(job))}")
 
 
-def main(layouts=tuple(LAYOUTS)[:2], tables=TABLES[:2], gb=4.0, grid=(192, 384), repeats=3):
+def main(
+    layouts=tuple(LAYOUTS)[:2], tables=TABLES[:2], gb=4.0, grid=(192, 384), repeats=3, workers=None
+):
     years = max(math.ceil(gb * 1e9 / (4 * 365 * math.prod(grid))), 2)
     makers = {"command": command_rows, "library": library_rows, "jobs": jobs_rows}
     rows = {table: [] for table in makers if table in tables}
     with tempfile.TemporaryDirectory() as scratch:
-        runs = Runs(Path(scratch), repeats)
+        runs = Runs(Path(scratch), repeats, workers)
         for layout in layouts if rows else ():
             files = write_archive(Path(scratch, layout), layout, years, grid)
             for table, found in rows.items():
@@ -141,4 +145,5 @@ if __name__ == "__main__":
     parser.add_argument("--gb", type=float, help="the size as float32; by default 4")
     parser.add_argument("--grid", type=int, nargs=2, help="by default 192 384")
     parser.add_argument("--repeats", type=int, help="runs to take the best of; by default 3")
+    parser.add_argument("--workers", type=int, help="for the command; by default its own")
     main(**vars(parser.parse_args()))
