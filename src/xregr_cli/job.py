@@ -166,8 +166,9 @@ def run(
 
     if not quiet:
         read = report.reading(y, archive, reading["period"]) if archive else ()
+        slow = memory.advice(archive) if archive and not (chunks or aggregate) else ()
         figures = () if record else _figures(answer, output)
-        click.echo("\n".join([*read, *figures, report.writing(targets)]))
+        click.echo("\n".join([*read, *slow, *figures, report.writing(targets)]))
 
 
 def _figures(answer: xr.Dataset, output: Path) -> list[str]:

@@ -251,9 +251,6 @@ def _one(
     files, name = source.files, source.name
     with blaming(files[0]):
         table = len(files) == 1 and format_of(files[0]) == "table"
-    if name == "time":
-        archive = read_archive(files, replace(request, variables=[]))
-        return archive.data[archive.dim], archive.data.attrs
     if table and request.period is None:
         return open_index(files[0], name, missing=request.missing), {}
     try:

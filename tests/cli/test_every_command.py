@@ -32,7 +32,7 @@ ARGUMENTS = {
     "best-lag": "lags.nc",
     "composite": "y.nc --index x.nc --above 0.7",
     "corr-matrix": "both.nc",
-    "emergence": "trend.nc --at y.nc:time --reference 2000 2001 --snr 0.001",
+    "emergence": "trend.nc --at x.nc --reference 2000 2001 --snr 0.001",
     "logistic": "events.nc --on x.nc",
     "return-level": "gev.nc --period 20 --at x.nc",
     "return-period": "gev.nc --value 8 --at x.nc",

@@ -3,7 +3,7 @@
 import pytest
 import xarray as xr
 
-from tests.archives import record, result_of
+from tests.archives import record, result_of, run
 from xregr.io.archives import assembly, chunks, headers
 
 pytestmark = pytest.mark.usefixtures("unjoined")
@@ -43,6 +43,17 @@ def test_the_chunks_suit_the_job(flags, expected, opened, tmp_path, monkeypatch)
     monkeypatch.setattr(chunks, "CHUNK_BYTES", 48 * 24 * 4)
     xr.testing.assert_allclose(result_of(*flags.split(), source, folder=tmp_path), whole, atol=1e-6)
     assert opened[-1] == expected
+
+
+@pytest.mark.parametrize("compressed", [True, False])
+def test_the_summary_says_how_to_decompress_only_once(compressed, tmp_path, monkeypatch):
+    storage = {"zlib": compressed, "chunksizes": (1, 4, 6)}
+    record().to_netcdf(source := tmp_path / "in.nc", encoding={"tas": storage})
+    monkeypatch.setattr(chunks, "MOST_CELLS", 6)
+    words = ["trend", source, "-o", tmp_path / "out.nc", "--overwrite"]
+    said = run(*words).stdout
+    assert ("4 times" in said and "--chunks lat=-1 is" in said) == compressed
+    assert "Decompressed" not in run(*words, "--chunks", "lat=-1").stdout
 
 
 def test_the_files_are_checked_once(files, opened, tmp_path, monkeypatch):

@@ -99,6 +99,13 @@ def test_a_bad_time_among_several_origins_names_its_file(origin, number, tmp_pat
         open_archive(tmp_path)
 
 
+def test_dates_in_nanoseconds_join_those_past_their_range(tmp_path):
+    for year in (2015, 2290):
+        time = ("time", [1 / 7, 2 / 7], {"units": f"days since {year}-01-01"})
+        xr.Dataset({"tas": ("time", [1.0, 2])}, {"time": time}).to_netcdf(tmp_path / f"{year}.nc")
+    assert open_archive(tmp_path).time.dt.year.values.tolist() == [2015, 2015, 2290, 2290]
+
+
 def test_chunks_span_files_and_follow_those_on_disk(data, tmp_path, monkeypatch):
     write_years(data, tmp_path, [{"chunksizes": (4, 2, 6)}])
     assert open_archive(tmp_path).tas.chunks == ((48,), (4,), (6,))

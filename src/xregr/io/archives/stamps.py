@@ -130,7 +130,10 @@ def joined(
             cause = f"its calendar is {own}, not {expected}"
             raise mismatch(group[0].location, parts[0].location, cause)
     order = np.repeat(np.concatenate(list(alike.values())), [len(p) for g in groups for p in g])
-    values = np.concatenate([variable.values for variable in decoded])
+    types = {variable.dtype for variable in decoded}
+    # numpy would take nanoseconds, in which a distant date wraps round.
+    common = "datetime64[us]" if len(types) > 1 and {t.kind for t in types} == {"M"} else None
+    values = np.concatenate([variable.values for variable in decoded], dtype=common)
     first = decoded[0]
     return xr.Variable(
         first.dims, values[np.argsort(order, kind="stable")], first.attrs, first.encoding
