@@ -120,7 +120,8 @@ def _require_same_traits(location: Location, traits: Mapping[str, str], frame: F
 
 
 def _described(attrs: Mapping[str, Any]) -> dict[Any, Any]:
-    return {name: value for name, value in without_storage(attrs).items() if name != "coordinates"}
+    """xarray marks booleans by "dtype", and would read saved anomalies of them as booleans too."""
+    return {k: v for k, v in without_storage(attrs).items() if k not in ("coordinates", "dtype")}
 
 
 def _constant(entry: Entry, dim: str) -> Array | None:

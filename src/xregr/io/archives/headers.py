@@ -20,9 +20,13 @@ from xregr.io.stores import classic, engines, netcdf
 from xregr.io.stores.store import Opener
 from xregr.stats.core.statistic import Array
 
+#: `open_groups` takes ``decode_cf=False``, but heeds only these.
+_DECODERS = (
+    "mask_and_scale", "decode_times", "decode_timedelta", "concat_characters", "decode_coords",
+)  # fmt: skip
 #: The package that xarray needs for a format, and how to open it.
 _ENGINES: dict[str, tuple[str, dict[str, Any]]] = {
-    "zarr": ("zarr", {"engine": "zarr"}),
+    "zarr": ("zarr", {"engine": "zarr", **dict.fromkeys(_DECODERS, False)}),
     "grib": ("cfgrib", {"engine": "cfgrib", "indexpath": ""}),
     "other": ("xarray", {}),
 }
@@ -108,7 +112,8 @@ class _NetCDFEntry(Entry):
             and chunks[0] == 1
             and not any((self._variable.filters() or {}).values())
         ):
-            return (1, 1, *chunks[2:])  # Some of an uncompressed step's rows can be read alone.
+            # Some of an uncompressed step's rows can be read alone.
+            return (*(1 for _ in chunks[1:]), chunks[-1])
         return chunks
 
     def read(self, key: Any) -> Array:  # type: ignore[override]
