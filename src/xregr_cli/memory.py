@@ -9,7 +9,7 @@ import xarray as xr
 
 from xregr.engine.needs import Needs
 from xregr.io.archives import chunks
-from xregr.io.archives.assembly import MEMBER, Archive
+from xregr.io.archives.assembly import Archive
 from xregr.io.archives.request import Request
 
 #: The most numbers in the summary of a cell's trend.
@@ -35,12 +35,17 @@ def smaller(request: Request, archive: Archive, answer: Any, aggregated: bool) -
 def advice(archive: Archive) -> Iterator[str]:
     """For the summary, where saving memory cost much time."""
     field = max(_fields(archive), key=lambda own: own.size)
-    cut = {dim: len(sizes) for dim, sizes in field.chunksizes.items() if len(sizes) > 1}
-    cut = {dim: count for dim, count in cut.items() if dim not in (archive.dim, MEMBER)}
-    if (parts := min(round(archive.stored_cells / _cells(archive)), math.prod(cut.values()))) > 3:
+    whole = {
+        dim: min(size, field.sizes[dim])
+        for dim, size in archive.stored[str(field.name)].items()
+        if dim in field.dims
+    }
+    cut = {dim: math.ceil(size / max(field.chunksizes[dim])) for dim, size in whole.items()}
+    if (parts := math.prod(cut.values())) > 3:
+        sizes = ",".join(f"{dim}={whole[dim]}" for dim in cut if cut[dim] > 1)
         yield (
-            f"  Decompressed {parts} times to save memory. With more memory, "
-            f"--chunks {','.join(f'{dim}=-1' for dim in cut)} is quicker."
+            f"  Read each stored chunk {parts} times to save memory. With more memory, "
+            f"--chunks {sizes} is quicker."
         )
 
 

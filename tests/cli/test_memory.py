@@ -47,13 +47,15 @@ def test_the_chunks_suit_the_job(flags, expected, opened, tmp_path, monkeypatch)
 
 @pytest.mark.parametrize("compressed", [True, False])
 def test_the_summary_says_how_to_decompress_only_once(compressed, tmp_path, monkeypatch):
-    storage = {"zlib": compressed, "chunksizes": (1, 4, 6)}
-    record().to_netcdf(source := tmp_path / "in.nc", encoding={"tas": storage})
+    storage = {"zlib": compressed, "chunksizes": (1, 1, 4, 6)}
+    levels = record().expand_dims(plev=[1, 2, 3], axis=1)
+    levels.to_netcdf(source := tmp_path / "in.nc", encoding={"tas": storage})
     monkeypatch.setattr(chunks, "MOST_CELLS", 6)
     words = ["trend", source, "-o", tmp_path / "out.nc", "--overwrite"]
     said = run(*words).stdout
-    assert ("4 times" in said and "--chunks lat=-1 is" in said) == compressed
-    assert "Decompressed" not in run(*words, "--chunks", "lat=-1").stdout
+    assert ("4 times" in said and "--chunks lat=4 is" in said) == compressed
+    assert "save memory" not in run(*words, "--chunks", "lat=4").stdout
+    assert "save memory" not in run(*words, "--lat", *record().lat.values[:2]).stdout
 
 
 def test_the_files_are_checked_once(files, opened, tmp_path, monkeypatch):

@@ -7,6 +7,7 @@ from numpy.testing import assert_allclose
 
 from tests.archives import run
 from tests.support import dates, field, series
+from xregr import open_archive
 
 PLAIN = field(time=dates(60, calendar="noleap")).to_dataset()
 EDGES = dates(61, calendar="noleap")
@@ -113,3 +114,29 @@ def test_stamps_that_the_file_cannot_place_are_refused(tmp_path, freq, at_end):
         paths[0].unlink()
     with pytest.raises(ValueError, match="lost its time bounds"):
         joined.regr.corr(plain)
+
+
+@pytest.mark.filterwarnings("ignore:Variable time has datetime type")
+@pytest.mark.parametrize("decode_times", [True, False])
+def test_bounds_in_their_own_units_have_the_calendar_of_their_time(decode_times, tmp_path):
+    STAMPED.to_netcdf(
+        tmp_path / "a.nc", encoding={"time_bnds": {"units": "hours since 1900-01-01"}}
+    )
+    saved = xr.load_dataset(tmp_path / "a.nc", decode_times=decode_times)
+    expected = PLAIN.tas.regr.aggregate("JJAS")
+    for found in (saved.regr.aggregate("JJAS").tas, saved.tas.regr.aggregate("JJAS")):
+        xr.testing.assert_allclose(found, expected)
+
+
+@pytest.mark.filterwarnings("ignore:Consolidated metadata")
+def test_a_field_of_an_archive_keeps_the_bounds_of_every_file(tmp_path):
+    for i in range(3):
+        part = STAMPED.isel(time=slice(20 * i, 20 * i + 20))
+        part.to_netcdf(tmp_path / f"{i}.nc", encoding={"time": {"units": "days since 2000-01-01"}})
+    tas = open_archive(tmp_path).tas
+    for rows in (slice(None), slice(24, None)):
+        found, expected = (own[rows].regr.aggregate("JJAS") for own in (tas, PLAIN.tas))
+        xr.testing.assert_allclose(found, expected)
+    tas.regr.anomalies().to_netcdf(tmp_path / "out.nc")
+    tas.to_zarr(tmp_path / "out.zarr")
+    assert_allclose(xr.load_dataarray(tmp_path / "out.nc"), PLAIN.tas.regr.anomalies(), atol=1e-9)

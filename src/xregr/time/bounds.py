@@ -1,7 +1,8 @@
 """What a Dataset's time bounds say of its stamps."""
 
 from collections.abc import Hashable
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,11 +12,13 @@ from xregr.stats.core.statistic import Array
 from xregr.time.calendars import DAY, Dates, holds_dates
 from xregr.time.dims import Labelled, time_coordinate, time_dim, with_side_dates
 from xregr.time.sources import look_up
-from xregr.time.units import TimeUnits
+from xregr.time.units import TimeUnits, counts_dates
 
 #: The coordinate that carries the middle of a Dataset's time bounds along with its variables.
 #: Its attribute "days" is the length of one step's bounds, or 0 if that is unknown.
 MIDPOINT = "_midpoint_of_bounds"
+#: In a time coordinate's encoding: what the bounds say of its stamps, where no one file does.
+_STEPS = "xregr_steps"
 
 
 def bounds_name(coordinate: xr.Variable | xr.DataArray) -> str | None:
@@ -38,6 +41,10 @@ def with_bounds(dataset: Labelled) -> Any:
     bounds, stamps = bounds.transpose(dim, ...), time.values
     if not len(stamps):
         return dataset
+    if bounds.attrs.get("units", units := time.attrs.get("units")) != units:
+        dates, edges = dates_of(time, stamps), _edges(time, bounds)
+        if dates and edges is not None:
+            bounds, stamps = xr.Variable(bounds.dims, edges), dates.values
     # Reading an archive's bounds opens every file, so first see whether its stamps need them.
     ends = bounds[[0, -1]].values
     if holds_dates(ends) != holds_dates(stamps) or (ends.dtype == object) != (
@@ -49,12 +56,18 @@ def with_bounds(dataset: Labelled) -> Any:
     return dataset.assign_coords({MIDPOINT: (dim, middles, {"days": _days(ends, time)})})
 
 
+def remember_bounds(time: xr.Variable, edges: Array) -> None:
+    """So that a field that is taken out of its Dataset finds them again."""
+    if holds_dates(edges):
+        time.encoding[_STEPS] = _Steps.of(Dates(time.values), edges)
+
+
 def midpoints(data: xr.DataArray, name: Hashable) -> xr.Variable | None:
     """The middles of a time coordinate's bounds: those that it carries, or else its file's."""
     time, carried = data.coords.variables[name], data.coords.variables.get(MIDPOINT)
     if carried is not None and carried.dims == time.dims:
         return carried
-    steps = _steps_in_file(time)
+    steps = _known_steps(time)
     if steps is None or steps.plain or (dates := dates_of(time, time.values)) is None:
         return None
     rows = steps.seconds.get_indexer(_seconds(dates))
@@ -65,9 +78,9 @@ def midpoints(data: xr.DataArray, name: Hashable) -> xr.Variable | None:
 
 def may_mark_ends(time: xr.Variable) -> bool:
     """Whether the file of a coordinate that names bounds stamps their ends, or is not at hand."""
-    if "source" not in time.encoding:
+    if time.encoding.keys().isdisjoint(("source", _STEPS)):
         return False
-    steps = _steps_in_file(time)
+    steps = _known_steps(time)
     return steps is None or bool((steps.to_middle * 3 < -steps.days * DAY).any())
 
 
@@ -79,7 +92,8 @@ def dates_of(time: xr.Variable, labels: Array) -> Dates | None:
     return Dates(units.dates(labels)) if units and units.reaches(labels) else None
 
 
-class _Steps(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class _Steps:
     """A file's stamps, the microseconds from each to the middle of its bounds, and their length."""
 
     seconds: pd.Index
@@ -88,26 +102,39 @@ class _Steps(NamedTuple):
     #: Whether the bounds add nothing to the stamps.
     plain: bool
 
+    @classmethod
+    def of(cls, stamps: Dates, edges: Array) -> "_Steps":
+        if not (seconds := pd.Index(_seconds(stamps))).is_unique:
+            return _NO_STEPS
+        starts, ends = (Dates(own).instant for own in edges.T)
+        to_middle = starts + (ends - starts) // 2 - stamps.instant
+        days = float(abs(ends - starts)[[0, -1]].max() / DAY)
+        return cls(seconds, to_middle, days, days < 32 and abs(to_middle).max() * 10 <= days * DAY)
 
-def _steps_in_file(time: xr.Variable) -> _Steps | None:
+
+_NO_STEPS = _Steps(pd.Index([]), np.zeros(0), 0, plain=True)
+
+
+def _known_steps(time: xr.Variable) -> _Steps | None:
     name = bounds_name(time)
-    return look_up(time, _read_steps, name) if name else None
+    return (time.encoding.get(_STEPS) or look_up(time, _read_steps, name)) if name else None
 
 
 def _read_steps(file: xr.Dataset, name: Hashable) -> _Steps:
-    nothing = _Steps(pd.Index([]), np.zeros(0), 0, plain=True)
     time = next((v for v in file.variables.values() if bounds_name(v) == name), None)
     bounds = file.variables.get(name)
     if time is None or bounds is None or not time.size or bounds.size != 2 * time.size:
-        return nothing
-    edges = bounds.transpose(*time.dims, ...).values.reshape(-1, 2).astype(np.float64)
+        return _NO_STEPS
     stamps = dates_of(time, time.values.ravel())
-    middles = dates_of(bounds if TimeUnits.of(bounds.attrs) else time, edges.mean(axis=1))
-    if stamps is None or middles is None or not (seconds := pd.Index(_seconds(stamps))).is_unique:
-        return nothing
-    to_middle, days = middles.instant - stamps.instant, _days(edges[[0, -1]], time)
-    plain = days < 32 and abs(to_middle).max() * 10 <= days * DAY
-    return _Steps(seconds, to_middle, days, plain)
+    edges = _edges(time, bounds.transpose(*time.dims, ...))
+    return _NO_STEPS if stamps is None or edges is None else _Steps.of(stamps, edges)
+
+
+def _edges(time: xr.Variable, bounds: xr.Variable) -> Array | None:
+    """As (step, 2) dates. Bounds may have units of their own, and still lack a calendar."""
+    attrs = time.attrs | (bounds.attrs if counts_dates(bounds.attrs) else {})
+    dates = dates_of(xr.Variable((), 0, attrs), bounds.values.ravel())
+    return None if dates is None else dates.values.reshape(-1, 2)
 
 
 def _seconds(dates: Dates) -> Array:

@@ -30,7 +30,7 @@ from xregr.io.failures import FileError
 from xregr.io.references import lost_time_bounds, without_dangling
 from xregr.stats.core.statistic import Array
 from xregr.time.axis import TimeAxis, time_axis
-from xregr.time.bounds import with_bounds
+from xregr.time.bounds import remember_bounds, with_bounds
 
 MEMBER = "member"
 
@@ -43,12 +43,16 @@ class Archive:
     files: Mapping[str, int]
     #: For each field, the steps that a file holds, for each member if there are several.
     held: Mapping[str, Mapping[Any, Array]]
-    #: The most cells in a chunk on disk.
-    stored_cells: int
+    #: For each field, the sizes of a chunk on disk along all dimensions but time.
+    stored: Mapping[str, Mapping[str, int]]
 
     @property
     def time(self) -> TimeAxis:
         return _axis(self.data, self.dim)
+
+    @property
+    def stored_cells(self) -> int:
+        return max(math.prod(sizes.values()) for sizes in self.stored.values())
 
 
 def read_archive(locations: Sequence[Location], request: Request) -> Archive:
@@ -96,10 +100,17 @@ def read_archive(locations: Sequence[Location], request: Request) -> Archive:
         # The encoding says that nothing is left to decode.
         field = xr.Variable(dims, array, attrs[name], {"dtype": array.dtype})
         fields[name] = _masked(field, region.inside(data))
+    if not any(files.values()):
+        raise ValueError(
+            "No file holds a step of those members in that period. Change sel= or period=."
+        )
     data = region.unwrapped(data.assign(fields)).isel(dict.fromkeys(dropped, 0))
     data.attrs = _provenance(timeline.parts) | survey.attrs
-    cells = max(math.prod(f.chunks) // f.chunks[f.dims.index(dim)] for f in examples.values())
-    return Archive(without_dangling(data, lost_time_bounds(data)), dim, files, held, cells)
+    stored = {
+        name: {own: size for own, size in zip(field.dims, field.chunks, strict=True) if own != dim}
+        for name, field in examples.items()
+    }
+    return Archive(without_dangling(data, lost_time_bounds(data)), dim, files, held, stored)
 
 
 def _timeline(parts: Sequence[Part], frame: frames.Frame, request: Request) -> Timeline:
@@ -135,8 +146,8 @@ def _times(timeline: Timeline, frame: frames.Frame, attrs: Mapping[str, Any]) ->
     if stamps.bounds is None:
         return times
     if isinstance(first := timeline.parts[0].location, Path):
-        # By this a field that is taken out of the Dataset finds the bounds again.
         times.variables[dim].encoding["source"] = str(first.absolute())
+    remember_bounds(times.variables[dim], stamps.bounds[rows])
     bounds = xr.Variable((dim, *frame.bounds_dims), stamps.bounds[rows], {}, stamps.time.encoding)
     return times.assign({stamps.time.attrs["bounds"].strip(): bounds})
 
