@@ -106,6 +106,25 @@ def test_dates_in_nanoseconds_join_those_past_their_range(tmp_path):
     assert open_archive(tmp_path).time.dt.year.values.tolist() == [2015, 2015, 2290, 2290]
 
 
+@pytest.mark.parametrize(("year", "dtype"), [(1, "f8"), (2000, "f4")])
+@pytest.mark.parametrize("hour", [25, 26, 31])
+def test_a_repeat_is_noticed_however_its_stamps_are_rounded(year, dtype, hour, tmp_path):
+    def hours(first, origin):
+        days = (np.datetime64("2015-01-01") - np.datetime64(f"{origin:04}-01-01")).astype(int)
+        attrs = {"units": f"days since {origin:04}-01-01", "calendar": "proleptic_gregorian"}
+        steps = first + np.arange(25.0)
+        return xr.Dataset(
+            {"tas": ("time", steps)}, {"time": ("time", (days + steps / 24).astype(dtype), attrs)}
+        )
+
+    save(tmp_path, a=hours(hour - 24, year), b=hours(hour, 2015))
+    with pytest.raises(ValueError, match=r"1 step.*duplicates="):
+        open_archive(tmp_path)
+    assert_array_equal(
+        open_archive(tmp_path, duplicates="last").tas, np.arange(hour - 24, hour + 25)
+    )
+
+
 def test_chunks_span_files_and_follow_those_on_disk(data, tmp_path, monkeypatch):
     write_years(data, tmp_path, [{"chunksizes": (4, 2, 6)}])
     assert open_archive(tmp_path).tas.chunks == ((48,), (4,), (6,))
@@ -135,6 +154,8 @@ def test_members_are_never_spliced(data, tmp_path):
     assert_array_equal(opened.tas[1], data.where(data.time.dt.year < 2002))
     one = open_archive(tmp_path, members="variant_label", sel={"member": "r10"})
     xr.testing.assert_equal(one.tas, opened.tas.sel(member="r10"))
+    with pytest.raises(ValueError, match="No file holds"):
+        open_archive(tmp_path, members="variant_label", sel={"member": "r10"}, period=(2002, 2003))
     with pytest.raises(ValueError, match=r"a.nc: .*'realization'.*variant_label"):
         open_archive(tmp_path, members="realization")
 

@@ -37,6 +37,8 @@ _ABBREVIATED = {
     "min": "minute", "s": "second", "sec": "second", "ms": "millisecond", "msec": "millisecond",
 }  # fmt: skip
 _SECONDS = {"day": 86_400, "hour": 3600, "minute": 60, "second": 1}
+_FRACTIONS = {"millisecond": 1e-3, "microsecond": 1e-6, "nanosecond": 1e-9}
+_YEARS_OF_NANOSECONDS = 291
 #: Up to this year, the origin decides which type xarray gives the dates.
 _REFORM = 1582
 _MONTHS_IN = {"month": 1, "year": 12}
@@ -149,10 +151,12 @@ class TimeUnits:
             warnings.simplefilter("ignore", xr.SerializationWarning)
             dates = coder.decode(xr.Variable("time", numbers, cf := self.cf)).values
             unit, _, origin = cf["units"].partition("s ")
-            seconds = numbers * float(_SECONDS.get(unit, 0))
-            if dates.dtype != "datetime64[ns]" or abs(seconds).max() * 1e9 < 2**63:
+            seconds = numbers * float((_SECONDS | _FRACTIONS).get(unit, 0))
+            years = np.r_[0, seconds.min(), seconds.max()] / (365.25 * _SECONDS["day"])
+            reach = abs(np.r_[years, years + self.origin[0] - 1970]).max()
+            if dates.dtype != "datetime64[ns]" or reach < _YEARS_OF_NANOSECONDS:
                 return dates
-            # Fractions made it count in nanoseconds, which overflow 292 years from the origin.
+            # Fractions made it count in nanoseconds, which overflow far from the origin or 1970.
             counts, cf["units"] = np.rint(seconds * 1e6).astype(np.int64), f"microseconds {origin}"
             return coder.decode(xr.Variable("time", counts, cf)).values
 

@@ -22,6 +22,8 @@ from xregr.time.units import TimeUnits
 
 #: The longest first.
 _PERIODS = ("year", "month", "day")
+#: In microseconds, the most that rounding is taken to move a stamp. Float32 days can come near it.
+_ROUNDING = 180_000_000
 
 
 class Stamps:
@@ -50,10 +52,20 @@ class Stamps:
         """A number for each stamp. Two stamps may differ, and still stand for one month."""
         periods = self._periods()
         if self._dates is None or not periods or not periods <= set(_PERIODS):
-            return self.instants
+            return self._unrounded()
         ticks = ticks_of(self._dates, max(periods, key=_PERIODS.index))
         merging = (np.diff(ticks) == 0) & (np.diff(self.instants) != 0) & (np.diff(self.part) == 0)
-        return self.instants if merging.any() else ticks
+        return self._unrounded() if merging.any() else ticks
+
+    def _unrounded(self) -> Array:
+        """The instants, made equal where files in other units have rounded one differently."""
+        if self._dates is None:
+            return self.instants
+        within = np.abs(np.diff(self.instants))[np.diff(self.part) == 0]
+        near = min(within[within > 0].min() // 20, _ROUNDING) if within.any() else 1_000_000
+        distinct, places = np.unique(self.instants, return_inverse=True)
+        first = np.r_[True, np.diff(distinct) > near]
+        return distinct[first][np.cumsum(first) - 1][places]
 
     def _periods(self) -> set[str]:
         """Refuses files whose steps are of different kinds. One is read for each spacing."""
