@@ -14,6 +14,7 @@ import dask.system
 import numpy as np
 import xarray as xr
 from dask.diagnostics import ProgressBar
+from dask.highlevelgraph import HighLevelGraph
 
 from xregr.io.archives.request import Helpers
 from xregr.io.failures import FileError, blaming
@@ -84,9 +85,14 @@ class Cluster:
         tickets = distributed.Queue(client=self._client)
         for _ in range(_TICKETS):
             tickets.put(_FOR_ONE)
-        waiting = [array.map_blocks(_in_turn, tickets.name, meta=array) for array in sources]
-        places = {}
-        for array, target in zip(self._client.persist(waiting), targets, strict=True):
+        # If it were fused, a task would hand its chunk over through an alias, which needs a thread.
+        # All of those may be waiting for the ticket that this chunk holds.
+        waiting = [
+            array.map_blocks(_in_turn, tickets.name, meta=array, name=f"in_turn-{i}-{tickets.name}")
+            for i, array in enumerate(_optimised(sources))
+        ]
+        places, running = {}, self._client.persist(waiting, optimize_graph=False)
+        for array, target in zip(running, targets, strict=True):
             edges = [np.cumsum((0, *sizes)).tolist() for sizes in array.chunks]
             for future in distributed.futures_of(array):
                 each = zip(edges, future.key[1:], strict=True)
@@ -116,6 +122,13 @@ class Cluster:
 
     def close(self) -> None:
         self._client.close()
+
+
+def _optimised(arrays: Sequence[Any]) -> list[Any]:
+    """As one graph. `dask.optimize` would give each array its own copy of the work they share."""
+    whole = HighLevelGraph.merge(*(array.dask for array in arrays))
+    graph = da.optimize(whole, [array.__dask_keys__() for array in arrays])
+    return [da.Array(graph, array.name, array.chunks, meta=array) for array in arrays]
 
 
 def _in_turn(chunk: Any, queue: str) -> Any:

@@ -1,14 +1,17 @@
 import time
 
+import dask.array as da
+import numpy as np
 import pytest
 import xarray as xr
-from distributed import Client, LocalCluster
+from distributed import Client, LocalCluster, Queue
 
 import xregr
-from tests.archives import assert_refused, record, result_of, run, write_years
+from tests.archives import assert_holds, assert_refused, record, result_of, run, write_years
 from tests.support import assert_same, field
 from xregr.io.archives import chunks
 from xregr.io.output import netcdf
+from xregr_cli import job, scheduling
 
 pytestmark = pytest.mark.usefixtures("unjoined")
 
@@ -50,6 +53,36 @@ def test_chunks_do_not_pile_up_behind_a_slow_disk(client, tmp_path, monkeypatch)
     xr.testing.assert_allclose(saved.tas, data.regr.detrend(), atol=1e-5)
     assert len(held) == 60
     assert 0 < max(held) < 15
+
+
+def test_no_worker_waits_for_a_ticket_that_cannot_come(client, tmp_path, monkeypatch):
+    record().to_netcdf(tmp_path / "in.nc")
+    monkeypatch.setattr(job, "_MOST_HELD_BYTES", 0)
+    monkeypatch.setattr(chunks, "MOST_CELLS", 6)
+    put, tickets = Queue.put, []
+    monkeypatch.setattr(Queue, "put", lambda own, value: tickets.append(own) or put(own, value))
+    flags = [tmp_path / "in.nc", "--by", "month", "--scheduler", client.scheduler.address]
+    assert_holds(result_of("trend", *flags, folder=tmp_path), record().regr.trend(by="month"))
+    # A worker that gave up waiting would have left one more.
+    assert Queue(tickets[0].name, client).qsize() == scheduling._TICKETS + 1
+
+
+@pytest.mark.parametrize("where", ["threads", "cluster"])
+def test_outputs_share_the_work_behind_them(where, client, tmp_path):
+    def noted(block):
+        with (tmp_path / "calls").open("a") as calls:
+            calls.write("x")
+        return block
+
+    shared = da.ones(4, chunks=2).map_blocks(noted, meta=np.ones(0))
+    outputs, targets = [shared + 1, shared * 3], [np.zeros(4), np.zeros(4)]
+    address = client.scheduler.address if where == "cluster" else None
+    with scheduling.started(None, address, quiet=True) as runner:
+        assert [own.sum() for own in runner.compute([own - 1 for own in outputs])] == [4, 8]
+        assert (tmp_path / "calls").read_text() == "xx"
+        runner.store(outputs, targets)
+    assert [own.sum() for own in targets] == [8, 12]
+    assert (tmp_path / "calls").read_text() in ("xx", "xxxx")  # A cluster may still hold it.
 
 
 def test_a_failed_write_frees_the_workers(client, tmp_path, monkeypatch):

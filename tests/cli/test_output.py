@@ -19,6 +19,7 @@ from tests.archives import (
 )
 from tests.cdo import needs_cdo
 from tests.support import no_computing
+from xregr.io import output as formats
 from xregr.io.archives import chunks
 from xregr.io.output import csv as tables
 from xregr.io.output import zarr as stores
@@ -136,6 +137,27 @@ def test_no_reference_dangles(verb, data, tmp_path):
         assert saved.coords["lat"].values.tolist() == list(range(6))
         assert ("formula_terms" in saved.lev.attrs) == ("ap" in saved)
         assert "flag" in saved or not saved.filter_by_attrs(ancillary_variables="flag")
+
+
+def test_anomalies_of_booleans_are_numbers(data, tmp_path):
+    (events := data > 290).to_netcdf(tmp_path / "in.nc")
+    saved = result_of("anomalies", tmp_path / "in.nc", folder=tmp_path)
+    xr.testing.assert_allclose(saved.tas, events.regr.anomalies(), atol=1e-6)
+
+
+def test_the_groups_of_a_streamed_result_are_written_together(data, tmp_path):
+    trend = data.chunk(lat=(1, 3)).regr.trend(by="month")
+    for array, _ in formats.begin(trend[["slope", "pvalue"]], tmp_path / "out.nc"):
+        assert array.chunks == ((12,), (1, 3), (6,))
+
+
+def test_anomalies_are_no_term_of_a_formula(data, tmp_path):
+    levels = xr.Dataset({"ta": data.expand_dims(lev=[0.5, 0.9], axis=1), "ps": data})
+    levels.lev.attrs["formula_terms"] = "sigma: lev ps: ps"
+    levels.to_netcdf(tmp_path / "in.nc")
+    assert (
+        "formula_terms" not in result_of("anomalies", tmp_path / "in.nc", folder=tmp_path).lev.attrs
+    )
 
 
 @needs_cdo

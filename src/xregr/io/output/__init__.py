@@ -10,6 +10,10 @@ import xarray as xr
 
 from xregr.io.failures import FileError
 from xregr.io.output import csv, netcdf, zarr
+from xregr.io.stores.store import grown
+
+#: Thin chunks are joined up to this many values before they are written.
+_JOINED_VALUES = 2**19
 
 
 def require_format(target: Path) -> None:
@@ -42,4 +46,16 @@ def begin(result: xr.Dataset, path: Path) -> list[tuple[Any, Any]]:
 
     xarray's own writing of them collides on a cluster.
     """
+    result = result.copy()
+    for field in result.variables.values():
+        if field.chunks:
+            field.data = _in_fewer_chunks(field.data)
     return (csv if is_table(path) else zarr if is_store(path) else netcdf).begin(result, path)
+
+
+def _in_fewer_chunks(array: Any) -> Any:
+    """Each group and lag is a small chunk of its own, and each write costs some milliseconds."""
+    joinable = [n if own == 1 else own for n, own in zip(array.shape, array.chunksize, strict=True)]
+    sizes = grown(array.chunksize, joinable, _JOINED_VALUES)
+    joined = {axis: size for axis, size in enumerate(sizes) if size > array.chunksize[axis]}
+    return array.rechunk(joined, method="tasks")

@@ -11,7 +11,8 @@ import xarray as xr
 
 from xregr.inputs.storage import STORAGE_ATTRS
 from xregr.io.archives.parts import PROVENANCE
-from xregr.io.references import lost_time_bounds, without_dangling
+from xregr.io.references import lost_time_bounds, named_by, without_dangling
+from xregr.time.dims import time_dim
 
 _ENCODING = ("units", "calendar", "bounds", "grid_mapping")
 #: These belong to one file, and would be false of another.
@@ -25,9 +26,14 @@ def for_file(result: xr.Dataset, source: xr.Dataset, command: str) -> xr.Dataset
     attrs = {name: value for name, value in source.attrs.items() if str(name).endswith(PROVENANCE)}
     attrs |= {name: value for name, value in result.attrs.items() if name not in _OF_ONE_FILE}
     result = without_dangling(result, lost_time_bounds(source))
+    dim = time_dim(source)
+    records = {name for name, field in result.items() if dim in field.dims}
     result.attrs = _all_plain(attrs | {"Conventions": "CF-1.8", "history": history})
     for variable in result.variables.values():
         variable.attrs = _all_plain(variable.attrs)
+        # Anomalies of surface pressure keep its name, but give the levels no pressure.
+        if records.intersection(named_by(variable.attrs, ["formula_terms"])):
+            del variable.attrs["formula_terms"]
         variable.encoding = {k: v for k, v in variable.encoding.items() if k in _ENCODING}
     return result
 
