@@ -251,6 +251,11 @@ def test_an_offset_is_one_number_in_any_wrapping():
         trend.regr.predict(xr.DataTree(A.to_dataset()))
 
 
+def test_a_word_is_no_date():
+    with pytest.raises(ValueError, match="at dates such as"):
+        A.regr.trend().regr.predict("time")
+
+
 def test_the_summary_of_a_matrix_has_a_row_for_each_pair():
     table = xr.Dataset({"a": A, "b": B}).regr.corr_matrix().regr.summary()
     assert_allclose(table.value["correlation (variable=a, other=b)"], np.corrcoef(A, B)[0, 1])

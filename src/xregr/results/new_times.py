@@ -141,7 +141,13 @@ def _labels(x: Any, dim: str, dated: bool) -> xr.DataArray:
             raise ValueError(f"A trend is predicted at times, but x has no {dim!r} coordinate.")
     values = np.asarray(x)
     if values.dtype.kind in "OU" and not calendars.holds_dates(values):
-        values = _as_dates(values).reshape(values.shape)
+        try:
+            values = _as_dates(values).reshape(values.shape)
+        except ValueError:
+            raise ValueError(
+                f"A trend is predicted at years, at dates such as '2050-07-01', or at the times of "
+                f"a record, not at {x!r}."
+            ) from None
     if values.ndim > 1:
         raise ValueError("A trend is predicted at one time, or at a list of them.")
     return xr.DataArray(values, {dim: values}, [dim] * values.ndim)
