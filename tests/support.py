@@ -76,9 +76,4 @@ def counting_reads(data, chunks):
 
 def assert_same(actual, expected, rtol=1e-9, atol=1e-11):
     actual = actual.compute()
-    if isinstance(actual, xr.Dataset):
-        # Older xarray orders all of a Dataset's variables alike before it compares them.
-        for name in {*actual, *expected}:
-            assert_same(actual[name], expected[name], rtol, atol)
-        return
     xr.testing.assert_allclose(actual, expected, rtol=rtol, atol=atol, check_dim_order=False)

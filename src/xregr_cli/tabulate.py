@@ -9,7 +9,7 @@ import re
 from collections import Counter, abc
 from pathlib import Path
 from types import EllipsisType, UnionType
-from typing import Any, Literal, TypeVar, Union, get_args, get_origin
+from typing import Any, Literal, TypeVar, get_args, get_origin
 
 import xarray as xr
 
@@ -96,7 +96,7 @@ def _option(row: Verb, parameter: inspect.Parameter) -> dict[str, Any]:
 
 
 def _members(annotation: Any) -> abc.Iterator[Any]:
-    if get_origin(annotation) in (Union, UnionType):
+    if isinstance(annotation, UnionType):
         yield from get_args(annotation)
     else:
         yield annotation

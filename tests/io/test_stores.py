@@ -182,7 +182,7 @@ def test_absent_chunks_are_missing_in_a_file_that_does_not_fill(tmp_path):
 def test_other_storage_is_left_to_netcdf(storage, tmp_path):
     try:
         path = write(tmp_path / "v.nc", numbers((7, 5, 9)), fill_value=111, **storage)
-    except (RuntimeError, netCDF4._netCDF4.NetCDF4MissingFeatureException):
+    except RuntimeError, netCDF4._netCDF4.NetCDF4MissingFeatureException:
         pytest.skip("this netCDF lacks the filter")
     assert_array_equal(xregr.open_archive(path).v, by_netcdf4(path))
     assert_array_equal(

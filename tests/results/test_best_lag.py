@@ -33,7 +33,7 @@ def test_each_cell_gets_the_fit_at_its_own_lag(tmp_path):
     xr.load_dataset(tmp_path / "fit.nc").regr.best_lag().to_netcdf(tmp_path / "best.nc")
     best = xr.load_dataset(tmp_path / "best.nc")
     assert_allclose(best.best_lag, [2, -3, np.nan])
-    assert best.drop_vars("n").isel(cell=2).to_array().isnull().all()
+    assert best.drop_vars("n").isel(cell=2).to_dataarray().isnull().all()
     line = best.regr.predict(x)
     for cell in (0, 1):
         shifted = x.shift(time=lags[cell]).values
@@ -53,7 +53,7 @@ def test_each_cell_gets_the_fit_at_its_own_lag(tmp_path):
 def test_each_variable_of_a_dataset_has_its_own_lag():
     x = red_noise(60, 1, 0)[:, 0]
     best = xr.Dataset({"a": x.shift(time=1), "b": x.shift(time=2)}).regr.corr(x, lag=range(4))
-    assert_allclose(best.regr.best_lag().to_array(), [1, 1, 1, 2])
+    assert_allclose(best.regr.best_lag().to_dataarray(), [1, 1, 1, 2])
 
 
 def test_one_lag_is_refused():

@@ -24,14 +24,14 @@ def reopened(result, folder, **options):
 def test_agreement_equals_statsmodels(tmp_path):
     found = reopened(RUNS.regr.trend(errors="iid"), tmp_path).regr.agreement("member")
     assert found["mean"].units == found.spread.units == "K year-1"
-    assert found.drop_vars("n").isel(lat=0, lon=0).to_array().isnull().all()
+    assert found.drop_vars("n").isel(lat=0, lon=0).to_dataarray().isnull().all()
     for cell in ({"lat": 0, "lon": 1}, {"lat": 1, "lon": 1}, {"lat": 2, "lon": 0}):
         runs = RUNS.isel(cell).dropna("member").values
         fits = [sm.OLS(run, sm.add_constant(YEARS)).fit() for run in runs]
         slopes, pvalues = np.array([(fit.params[1], fit.pvalues[1]) for fit in fits]).T
         alike = np.mean(np.sign(slopes) == np.sign(slopes.mean()))
         expected = [slopes.mean(), slopes.std(ddof=1), alike, np.mean(pvalues < 0.05), len(runs)]
-        assert_allclose(found.isel(cell).to_array(), expected)
+        assert_allclose(found.isel(cell).to_dataarray(), expected)
 
 
 def test_agreement_over_the_nodes_of_a_tree():

@@ -13,7 +13,7 @@ NAMES = ["n", "minimum", "maximum", "mean", "variance", "skewness", "kurtosis"]
 def test_equals_scipy(seed, dtype, time_last):
     y = (101325 + np.exp(field(shape=(1, 19), seed=seed))).astype(dtype)
     y = y.transpose(..., "time").copy(deep=True) if time_last else y
-    result = y.regr.describe()[NAMES].to_array()
+    result = y.regr.describe()[NAMES].to_dataarray()
     for cell, values in each_cell(result, y):
         n, extremes, *moments = stats.describe(values.astype(float))
         np.testing.assert_allclose(cell, [n, *extremes, *moments], 1e-7)

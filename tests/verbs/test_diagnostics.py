@@ -162,7 +162,10 @@ class TestBoth:
         y[:, 0, 0], y[:, 0, 1], y[5, 0, 2], y[:, 0, 3] = np.nan, 0.1, np.inf, np.arange(60)
         result = getattr(y.regr, verb)().isel(lat=0)
         assert (
-            result.drop_vars(["n", "outlier", "leverage"], errors="ignore").count().to_array().sum()
+            result.drop_vars(["n", "outlier", "leverage"], errors="ignore")
+            .count()
+            .to_dataarray()
+            .sum()
             == 0
         )
 

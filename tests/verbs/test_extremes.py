@@ -87,7 +87,7 @@ def test_values_beyond_the_ends():
     found = bounded.regr.return_period([top - 0.01, top + 0.01, 99, np.nan], interval="confidence")
     assert np.isinf(found.return_period).values.tolist() == [False, True, True, False]
     assert np.isinf(found.ci_low).values.tolist() == [False, False, True, False]
-    assert found.isel(value=-1).to_array().isnull().all()
+    assert found.isel(value=-1).to_dataarray().isnull().all()
     assert heavy.regr.return_period(-99) == 1
 
 

@@ -187,7 +187,7 @@ def test_unrelated_series_have_intervals_about_zero(method):
 def test_a_perfect_line_and_cells_without_one(method):
     x = field(gaps=0)
     result = (1 - 3 * x).regr.fit(x, method=method)
-    np.testing.assert_allclose(result[["slope", "ci_low", "ci_high"]].to_array(), -3)
+    np.testing.assert_allclose(result[["slope", "ci_low", "ci_high"]].to_dataarray(), -3)
     assert x.regr.fit(0 * x, method=method).slope.isnull().all()
     assert x.where(False).regr.fit(x, method=method).ci_low.isnull().all()
 

@@ -89,7 +89,7 @@ def test_logistic_predicts_probabilities():
     y = x + field(gaps=0)[:, 0, 0] > 0
     expected = sm.Logit(y.values, sm.add_constant(x.values)).fit(disp=0).get_prediction()
     predicted = y.regr.logistic(x, errors="iid").regr.predict(x, interval="confidence")
-    found = predicted[["predicted", "ci_low", "ci_high"]].to_array()
+    found = predicted[["predicted", "ci_low", "ci_high"]].to_dataarray()
     np.testing.assert_allclose(found, [expected.predicted, *expected.conf_int().T], 1e-6)
 
 

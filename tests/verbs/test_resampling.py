@@ -163,7 +163,7 @@ def test_a_repeated_predictor_leaves_the_others_testable(verb):
 def test_space_alone_is_not_tested_by_default(verb):
     result = verb(Y, Z, ["lat", "lon"], **QUICK)
     assert result.slope.notnull().all()
-    assert result[["pvalue", "ci_low", "ci_high"]].to_array().isnull().all()
+    assert result[["pvalue", "ci_low", "ci_high"]].to_dataarray().isnull().all()
 
 
 def test_replicates_give_the_intervals():

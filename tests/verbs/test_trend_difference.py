@@ -21,7 +21,7 @@ def test_two_records_equal_statsmodels_on_their_difference():
     for own, a, b, t in each_cell(result, y, other, y.time):
         peer = line(a - b, t)
         np.testing.assert_allclose(
-            own[["difference", "stderr", "pvalue", "ci_low", "dof", "n_eff"]].to_array(),
+            own[["difference", "stderr", "pvalue", "ci_low", "dof", "n_eff"]].to_dataarray(),
             [
                 peer.params[1],
                 peer.bse[1],

@@ -21,7 +21,7 @@ class Breaks:
     ticks: Array
 
     @classmethod
-    def of(cls, problem: Problem) -> "Breaks":
+    def of(cls, problem: Problem) -> Breaks:
         axis = problem.record or problem.axis
         given = one_or_several("breaks", problem.options.breaks, MOST_BREAKS)
         for value in filter(_is_number, given):

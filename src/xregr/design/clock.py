@@ -123,4 +123,4 @@ def _measured(
         marks["first_year"], marks["last_year"] = (record.take(record.ends).months // 12).tolist()
     zero = xr.Variable((), np.array(label), marks)
     clock = Clock(zero, span_units, ticks_per_span, start, ticks_per_unit)
-    return xr.Variable(axis.dim, clock.elapsed(axis.ticks), {"units": units}), clock
+    return xr.Variable([axis.dim], clock.elapsed(axis.ticks), {"units": units}), clock

@@ -45,7 +45,7 @@ def _step(plan: Plan) -> xr.Variable | Array | None:
     if len(problem.dims) == 1 or problem.time is None:
         return _place(plan) if len(problem.dims) == 1 else None
     apart = problem.time.steps.max() + MOST_MAXLAGS + 1
-    return xr.Variable(problem.time.dim, problem.time.steps) + _numbered(problem.pooled) * apart
+    return xr.Variable([problem.time.dim], problem.time.steps) + _numbered(problem.pooled) * apart
 
 
 def _season(plan: Plan) -> Array | None:

@@ -22,7 +22,7 @@ _MANY_CELLS = 64
 
 def execute(plans: Sequence[Plan], statistics: Sequence[Statistic]) -> list[dict[str, xr.Variable]]:
     """In one call of the engine, so that they share their readings."""
-    calls, orders = zip(*map(_call, plans, statistics), strict=True)
+    calls, orders = zip(*map(_call, plans, statistics, strict=True), strict=True)
     found = apply_all(calls)
     for plan, results, back in zip(plans, found, orders, strict=True):
         if back is not None:
@@ -42,19 +42,19 @@ def _call(plan: Plan, statistic: Statistic) -> tuple[Call, Array | None]:
         arrays = _on_rows(arrays, time.dim, positions(steps, time.steps))
         period = 2**plan.errors.axis_layout.shift if isinstance(plan.errors, TimeBlocks) else 1
         if period > 1:
-            arrays["row step"] = xr.Variable(time.dim, time.calendar_steps.min() + steps)
+            arrays["row step"] = xr.Variable([time.dim], time.calendar_steps.min() + steps)
         layout = {name: array[:, None] for name, array in framed.items()}
         return Call(
             running(statistic, window, layout, period), arrays, dims, plan.fills
         ), time.steps
 
-    arrays |= {name: xr.Variable(problem.axis.dim, array) for name, array in framed.items()}
+    arrays |= {name: xr.Variable([problem.axis.dim], array) for name, array in framed.items()}
     if problem.options.noise is not None:
         arrays |= noise_arrays(problem, plan.model, arrays, plan.fills)
     many_cells = problem.y.values.size >= _MANY_CELLS * problem.samples
     if problem.lagged and isinstance(statistic, Reduction) and many_cells:
         statistic = at_each_lag(statistic, plan.model, arrays.pop("x0").values)
-        arrays["row"] = xr.Variable(problem.axis.dim, np.arange(len(problem.axis)))
+        arrays["row"] = xr.Variable([problem.axis.dim], np.arange(len(problem.axis)))
     back = None
     if time and any(sweep.halo for sweep in statistic.sweeps):
         # Neighbours in time must be neighbouring rows.

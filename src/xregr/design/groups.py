@@ -91,7 +91,7 @@ def _by_true_dates(data: xr.DataArray, time: TimeAxis) -> xr.DataArray:
     require_clear_months(time)
     if not holds_dates(time.labels):
         return data
-    dates = xr.Variable(time.dim, time.labels)
+    dates = xr.Variable([time.dim], time.labels)
     if isinstance(data.indexes.get(time.dim), pd.MultiIndex):
         data = data.reset_index(time.dim)
     return data.assign_coords(

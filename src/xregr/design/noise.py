@@ -56,7 +56,7 @@ def noise_arrays(
         name: a.isel({time.dim: nearest}, missing_dims="ignore") for name, a in arrays.items()
     }
     weights = problem.y.masked().isel({time.dim: nearest}).notnull() & xr.Variable(
-        time.dim, held >= 0
+        [time.dim], held >= 0
     )
     if problem.weights:
         weights = weights * problem.weights.masked().isel(

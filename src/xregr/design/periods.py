@@ -58,7 +58,7 @@ class Periods:
     steps: Array
 
     @classmethod
-    def of(cls, time: TimeAxis, period: str | Sequence[str], coverage: float) -> "Periods":
+    def of(cls, time: TimeAxis, period: str | Sequence[str], coverage: float) -> Periods:
         """From the first period that holds a sample to the last."""
         _require_datable(time, coverage)
         if period in ("day", "month"):
@@ -96,7 +96,7 @@ class Periods:
             )
         return enough
 
-    def only(self, kept: Array) -> "Periods":
+    def only(self, kept: Array) -> Periods:
         """Some of them, numbered by their places among all."""
         pairs = kept[self.periods]
         periods = (np.cumsum(kept) - 1)[self.periods[pairs]]

@@ -48,7 +48,7 @@ class Plan:
     test: Test
 
     @classmethod
-    def of(cls, problem: Problem) -> "Plan":
+    def of(cls, problem: Problem) -> Plan:
         options, clock = problem.options, None
         if options.reference is not None:
             problem = within_period(problem, options.reference)
@@ -63,7 +63,7 @@ class Plan:
         given = {f"given{i}": item for i, item in enumerate(problem.given)}
         removed = _trend_terms(problem)
         harmonics = {
-            f"harmonic {k}": xr.Variable(problem.axis.dim, column)
+            f"harmonic {k}": xr.Variable([problem.axis.dim], column)
             for k, column in enumerate(cycle.harmonics)
         }
         count = len(predictors) + len(given) + len(removed)
@@ -113,7 +113,7 @@ def _trend_terms(problem: Problem) -> Arrays:
     time = problem.axis if degree == 1 else problem.frame
     elapsed = (time.ticks - time.ticks.min()).astype(np.float64)
     if degree == 1:
-        return {"trend": xr.Variable(time.dim, elapsed)}
+        return {"trend": xr.Variable([time.dim], elapsed)}
     terms = polynomials.basis(elapsed, *polynomials.frame(0, elapsed.max() or 1), degree)
     return {f"trend {k}": term for k, term in enumerate(terms)}
 

@@ -18,7 +18,7 @@ def within_period(problem: Problem, period: Any) -> Problem:
     """The problem with no weight outside the period. A fractional min_count refers to that."""
     time = problem.require_time("reference")
     inside = in_period(time, period)
-    mask = xr.Variable(time.dim, inside.astype(np.float32))
+    mask = xr.Variable([time.dim], inside.astype(np.float32))
     weights = Input("weights", problem.weights.masked() * mask if problem.weights else mask, {})
     options, count = problem.options, problem.options.min_count
     if count is not None and not isinstance(count, numbers.Integral):

@@ -3,7 +3,6 @@
 import itertools
 import math
 from collections.abc import Generator, Sequence
-from typing import TypeVar
 
 from dask.task_spec import TaskRef
 
@@ -17,10 +16,9 @@ from xregr.stats.core.statistic import Statistic, Sweep
 BAND_BYTES, PART_BYTES = 2**29, 2**26
 MOST_READINGS = 16
 
-_Built = TypeVar("_Built")
 #: Adds tasks to a graph. It yields the tasks that its next reading waits for in each place, and
 #: the sweep that this is for, if that is known.
-Building = Generator[tuple[dict[Place, list[TaskRef]], Sweep | None], None, _Built]
+type Building[Built] = Generator[tuple[dict[Place, list[TaskRef]], Sweep | None], None, Built]
 
 
 def whole(

@@ -30,7 +30,7 @@ class Bins:
     together: int = 1
 
     @classmethod
-    def of(cls, rows: Array, bins: Array, needed: Array, together: int = 1) -> "Bins":
+    def of(cls, rows: Array, bins: Array, needed: Array, together: int = 1) -> Bins:
         """From pairs of a row and a bin that it is in."""
         order = np.lexsort((rows, bins))
         rows, bins = rows[order], bins[order]

@@ -33,7 +33,7 @@ def run_on_threads(
     ways = 1 if len(slabs) >= 4 * threads else threads // math.gcd(threads, len(slabs))
     # The results of several are about to be stacked.
     results, tasks = zip(
-        *map(partial(_prepared, ways, len(slabs) > 1), statistics, slabs), strict=True
+        *map(partial(_prepared, ways, len(slabs) > 1), statistics, slabs, strict=True), strict=True
     )
     _perform(list(itertools.chain(*tasks)), threads)
     return list(results)

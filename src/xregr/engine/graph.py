@@ -65,7 +65,9 @@ class Graph:
         spans = place_of(region)
         key: Any = (f"join-{source}", *spans, reduced, int(copy))
         chunks, cuts, places = [], [], []
-        for overlap in itertools.product(*map(_overlaps, self._edges[array.name], region)):
+        for overlap in itertools.product(
+            *map(_overlaps, self._edges[array.name], region, strict=True)
+        ):
             index, cut, place = zip(*overlap, strict=True)
             chunk = TaskRef((source, *index))
             if again:
@@ -174,7 +176,7 @@ def _copy(chunk: Any, cut: Sequence[slice | None]) -> Array:
 
 def _join(chunks: Sequence[Any], layout: Opaque) -> Array:
     cuts, places, shape, reduced = layout.value
-    parts = list(map(_view, chunks, cuts))
+    parts = list(map(_view, chunks, cuts, strict=True))
     if len(parts) == 1:
         return parts[0]
     first = parts[0]

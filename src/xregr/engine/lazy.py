@@ -42,7 +42,8 @@ def build(statistics: Sequence[Statistic], slabs: Sequence[Slab]) -> list[dict[s
     """The statistics go through their readings in step, so that each is made once for them all."""
     token = tokenize(statistics, [(dict(s.arrays), s.reduced, s.fills) for s in slabs])
     graph, built = Graph(slabs, token), {}
-    building = dict(enumerate(map(partial(_build, graph, len(statistics)), statistics, slabs)))
+    begin = partial(_build, graph, len(statistics))
+    building = dict(enumerate(map(begin, statistics, slabs, strict=True)))
     while building:
         waits = []
         for number, steps_left in list(building.items()):

@@ -19,7 +19,7 @@ class Needs:
     copies: int = 1
 
     @classmethod
-    def of_statistics(cls, statistics: Sequence[Statistic], samples: int, cut: bool) -> "Needs":
+    def of_statistics(cls, statistics: Sequence[Statistic], samples: int, cut: bool) -> Needs:
         """They share their readings. The samples may be `cut` into several chunks."""
         numbers, copies = 0, min(len(statistics), 2)
         for own in statistics:
@@ -34,7 +34,7 @@ class Needs:
         return cls(numbers, copies)
 
     @classmethod
-    def of(cls, result: Any) -> "Needs":
+    def of(cls, result: Any) -> Needs:
         """The most that any of its statistics needs."""
         layers = result.__dask_graph__().layers.values() if is_dask_collection(result) else ()
         found = [cls(), *(layer.needs for layer in layers if isinstance(layer, Layer))]

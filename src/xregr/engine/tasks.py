@@ -20,7 +20,7 @@ class Outline:
     empty: Slab
 
     @classmethod
-    def of(cls, slab: Slab, margins: tuple[int, int] = (0, 0)) -> "Outline":
+    def of(cls, slab: Slab, margins: tuple[int, int] = (0, 0)) -> Outline:
         return cls(tuple(slab.arrays), replace(slab, arrays={}, margins=margins))
 
     def around(self, arrays: Sequence[Any]) -> Slab:

@@ -1,7 +1,7 @@
 """Puts inputs on y's labels."""
 
 from collections.abc import Hashable, Mapping, Sequence
-from typing import TypeVar, cast
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -18,21 +18,19 @@ from xregr.time.stamps import stamps_of
 #: For each dimension that needs it, the other input's position for each of y's, or -1.
 Pairing = dict[Hashable, Array]
 
-_Record = TypeVar("_Record", bound=Labelled)
 
-
-def with_time_named_as(y: Labelled, other: _Record) -> _Record:
+def with_time_named_as[Record: Labelled](y: Labelled, other: Record) -> Record:
     """Records pair in time even if one calls it "time" and the other "year"."""
     mine, theirs = time_dim(y), time_dim(other)
     if mine is None or theirs is None or mine in other.dims or theirs in y.dims:
         return other
     if (name := time_coordinate(other, theirs)) not in (None, theirs):
         dates = other.coords.variables[name].to_base_variable()
-        other = cast(_Record, other.drop_vars([name]).assign_coords({theirs: dates}))
+        other = cast(Record, other.drop_vars([name]).assign_coords({theirs: dates}))
     elif isinstance(other.indexes.get(theirs), pd.MultiIndex):
-        dates = xr.Variable(theirs, stamps_of(other, theirs))
-        other = cast(_Record, other.reset_index(theirs, drop=True).assign_coords({theirs: dates}))
-    return cast(_Record, other.drop_vars([mine], errors="ignore").rename({theirs: mine}))
+        dates = xr.Variable([theirs], stamps_of(other, theirs))
+        other = cast(Record, other.reset_index(theirs, drop=True).assign_coords({theirs: dates}))
+    return cast(Record, other.drop_vars([mine], errors="ignore").rename({theirs: mine}))
 
 
 class Pairer:
@@ -164,7 +162,7 @@ def take(
             else:
                 # Repeat a neighbour, so that a lazy input is still read in order.
                 nearest = np.maximum.accumulate(np.where(held, np.arange(len(rows)), held.argmax()))
-                values = values.isel({dim: rows[nearest]}).where(xr.Variable(dim, held))
+                values = values.isel({dim: rows[nearest]}).where(xr.Variable([dim], held))
         elif dim in kept:
             values = values.isel({dim: kept[dim]})
     return values

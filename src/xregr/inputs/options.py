@@ -79,7 +79,7 @@ class Options:
     discrete: str = ""
 
     @classmethod
-    def of(cls, arguments: Mapping[str, Any]) -> "Options":
+    def of(cls, arguments: Mapping[str, Any]) -> Options:
         """Those among a verb's arguments. It is a trend if its x is None."""
         given = {name: arguments[name] for name in _NAMES if name in arguments}
         trend = given.setdefault("trend", arguments.get("x", ...) is None)

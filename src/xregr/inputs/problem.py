@@ -31,7 +31,7 @@ class Input:
     fill: float = DEFAULT_FILL
 
     @classmethod
-    def of(cls, name: Hashable, data: xr.DataArray, role: str) -> "Input":
+    def of(cls, name: Hashable, data: xr.DataArray, role: str) -> Input:
         require_numeric(data, role)
         numbers = plain_numbers(data.variable.to_base_variable())
         values, fill = decoded(numbers, data)
@@ -57,10 +57,10 @@ class Input:
         """Floats, with NaN wherever a value is missing."""
         return masked(self.values, self.fill)
 
-    def isel(self, indexers: Mapping[Hashable, Any]) -> "Input":
+    def isel(self, indexers: Mapping[Hashable, Any]) -> Input:
         return replace(self, values=self.values.isel(indexers, missing_dims="ignore"))
 
-    def of_group(self, dim: Hashable, rows: Array | slice) -> "Input":
+    def of_group(self, dim: Hashable, rows: Array | slice) -> Input:
         """Some rows, where others are selected from the same reading too."""
         values = self.values
         if len(values.chunksizes.get(dim, ())) > 1:
@@ -174,7 +174,7 @@ class Problem:
             )
         return self.time
 
-    def map_inputs(self, change: Callable[[Input], Input]) -> "Problem":
+    def map_inputs(self, change: Callable[[Input], Input]) -> Problem:
         return replace(
             self,
             y=change(self.y),
@@ -183,7 +183,7 @@ class Problem:
             weights=self.weights and change(self.weights),
         )
 
-    def isel(self, dim: Hashable, rows: Array | slice) -> "Problem":
+    def isel(self, dim: Hashable, rows: Array | slice) -> Problem:
         """Some samples, with a time step as long as their spacing allows."""
         time = self.time.thinned(rows) if self.time and self.time.dim == dim else self.time
         coords = self.coords.isel({dim: rows}, missing_dims="ignore")

@@ -4,7 +4,7 @@ import functools
 import operator
 import sys
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numpy as np
 import xarray as xr
@@ -14,8 +14,6 @@ from xregr.internals.of_xarray import unread
 
 #: numpy's names for the units in which files give durations.
 _DURATIONS = {"days": "D", "hours": "h", "minutes": "m", "seconds": "s", "milliseconds": "ms"}
-
-_Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
 def plain_numbers(values: xr.Variable) -> xr.Variable:
@@ -56,7 +54,7 @@ def plain_coordinates(data: Any) -> Any:
     return data.drop_vars(list(plain)).assign_coords(plain) if plain else data
 
 
-def on_plain_coordinates(verb: _Function) -> _Function:
+def on_plain_coordinates[Function: Callable[..., Any]](verb: Function) -> Function:
     """pint-xarray's indexes are not pandas's, so no label could be looked up in them."""
 
     @functools.wraps(verb)
@@ -65,7 +63,7 @@ def on_plain_coordinates(verb: _Function) -> _Function:
             return verb(*arguments, **options)
         return verb(*plain_coordinates(arguments), **plain_coordinates(options))
 
-    return cast(_Function, call)
+    return cast(Function, call)
 
 
 def _is_quantity(values: xr.Variable) -> bool:

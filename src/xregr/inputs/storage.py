@@ -48,7 +48,7 @@ class Storage:
     valid: Range | None = None
 
     @classmethod
-    def of(cls, dtype: DTypeLike, attrs: Attrs, decoded: DTypeLike | None = None) -> "Storage":
+    def of(cls, dtype: DTypeLike, attrs: Attrs, decoded: DTypeLike | None = None) -> Storage:
         """From a variable's type and attributes in its file, and perhaps the type to decode to."""
         written = np.dtype(dtype).newbyteorder("=")
         stored = _meant_type(written, attrs)
@@ -112,7 +112,7 @@ class Storage:
                 floats += self.offset
         return floats
 
-    def after_unpacking(self) -> "Storage":
+    def after_unpacking(self) -> Storage:
         """The rule for values that have been unpacked, but not masked."""
         fills = self.unpack(np.array(self.fills, self.stored)).tolist()
         return Storage(self.dtype, self.dtype, tuple(fills), valid=self.valid)

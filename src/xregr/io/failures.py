@@ -19,7 +19,7 @@ def blaming(path: object, advice: str = "", when: Any = Exception) -> Iterator[N
     """
     try:
         yield
-    except (FileError, MemoryError):
+    except FileError, MemoryError:
         raise
     except Exception as error:
         cause = str(getattr(error, "strerror", None) or error).rstrip(".")

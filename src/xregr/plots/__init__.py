@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import wraps
-from typing import Any, Concatenate, ParamSpec
+from typing import Any, Concatenate
 
 import xarray as xr
 
@@ -23,14 +23,12 @@ from xregr.plots.drawing import Drawing, pyplot
 
 __all__ = ["Drawing", "Plots"]
 
-_Arguments = ParamSpec("_Arguments")
 
-
-def _method(
-    plot: Callable[Concatenate[Any, _Arguments], Drawing],
-) -> Callable[Concatenate["Plots", _Arguments], Drawing]:
+def _method[**Arguments](
+    plot: Callable[Concatenate[Any, Arguments], Drawing],
+) -> Callable[Concatenate[Plots, Arguments], Drawing]:
     @wraps(plot)
-    def method(self: "Plots", /, *args: _Arguments.args, **kwargs: _Arguments.kwargs) -> Drawing:
+    def method(self: Plots, /, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Drawing:
         pyplot()
         if isinstance(self._data, xr.DataTree):
             raise TypeError(

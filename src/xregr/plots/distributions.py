@@ -146,8 +146,8 @@ def _draw_density(drawing: Drawing, ax: Any, values: Array, levels: Array, bins:
         width = np.ceil(width / step) * step if step else width
         count = int((np.ptp(levels) + step / 2) / width) + 1
         bins = levels[0] - step / 2 + width * np.arange(count + 1)
-    heights, edges = np.histogram(values, bins)
-    heights = heights / len(values) / np.diff(edges)
+    counts, edges = np.histogram(values, bins)
+    heights = counts / len(values) / np.diff(edges)
     drawing.add("histogram", ax.stairs(heights, edges, fill=True, color=DATA, alpha=0.45))
     if len(levels) > 1:
         silverman = 0.9 * min(values.std(), spread / 1.34) * len(values) ** -0.2

@@ -27,7 +27,7 @@ class Drawing:
         For each role, such as "field" or "line", its artists in the order of drawing.
     """
 
-    figure: "Figure"
+    figure: "Figure"  # noqa: UP037  (`inspect.signature` would look the name up.)
     axes: list[Any]
     artists: dict[str, list[Any]] = field(default_factory=dict)
 

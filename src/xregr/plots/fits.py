@@ -145,7 +145,7 @@ class _Standardiser:
     unit: float = 1
 
     @classmethod
-    def standard(cls, values: Array, weights: Array | None) -> "_Standardiser":
+    def standard(cls, values: Array, weights: Array | None) -> _Standardiser:
         valid = ~np.isnan(values)
         values, weights = values[valid], None if weights is None else weights[valid]
         spread = np.sqrt(np.cov(values, aweights=weights))

@@ -23,7 +23,7 @@ class Positions:
     names: list[str] | None = None
 
     @classmethod
-    def of(cls, coordinate: xr.DataArray) -> "Positions":
+    def of(cls, coordinate: xr.DataArray) -> Positions:
         labels, title = coordinate.values, text.title_of(coordinate)
         if labels.dtype.kind == "M":
             from matplotlib.dates import date2num
@@ -44,7 +44,7 @@ class Positions:
             return years
         return self.of(xr.DataArray(calendars.from_decimal_years(years).values)).values
 
-    def like(self, other: "Positions") -> "Positions":
+    def like(self, other: Positions) -> Positions:
         """On the scale of another record's, if one has dates and the other has years."""
         from matplotlib.dates import num2date
 

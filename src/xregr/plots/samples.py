@@ -117,7 +117,7 @@ def _read(plan: Plan) -> Samples:
     coords = {dim: template[dim].variable for dim in problem.dims if dim in template.coords}
     if time := problem.time:
         # The middles of the bounds, where there were any.
-        coords[time.dim] = xr.Variable(time.dim, time.labels, template[time.dim].attrs)
+        coords[time.dim] = xr.Variable([time.dim], time.labels, template[time.dim].attrs)
         coords[time.dim].attrs.pop("bounds", None)
 
     def labelled(item: Input, values: Array) -> xr.DataArray:
@@ -126,7 +126,7 @@ def _read(plan: Plan) -> Samples:
         whole = xr.DataArray(values, coords, template.dims, item.name, attrs)
         return whole.squeeze([dim for dim in whole.dims if dim not in problem.dims])
 
-    y, *others = map(labelled, problem.inputs, arrays)
+    y, *others = map(labelled, problem.inputs, arrays, strict=True)
     weights = others.pop() if problem.weights else None
     count = len(problem.predictors)
     predictors, given = ({x.name: x for x in some} for some in (others[:count], others[count:]))

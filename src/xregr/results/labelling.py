@@ -3,7 +3,7 @@
 import re
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import xarray as xr
@@ -17,8 +17,6 @@ from xregr.results.schema import ROLE, SCHEMA, SEVERAL, UNITS, Meaning, Role, Un
 from xregr.results.stored import StoredModel
 from xregr.results.wording import record
 from xregr.stats.core.statistic import Statistic
-
-_Values = TypeVar("_Values", xr.DataArray, xr.Variable)
 
 #: Attributes that would mislabel, mask or corrupt values that have changed.
 _NOT_INHERITED = {
@@ -111,7 +109,9 @@ def labelled(plan: Plan, job: Job, results: Mapping[str, xr.Variable]) -> xr.Dat
     return xr.Dataset(results, shared, method)
 
 
-def described(values: _Values, title: str, units: str, role: Role | None = None) -> _Values:
+def described[Values: (xr.DataArray, xr.Variable)](
+    values: Values, title: str, units: str, role: Role | None = None
+) -> Values:
     """For values that were worked out from a result."""
     values = values.copy(deep=False)
     values.attrs = {"long_name": title, "units": units} | ({ROLE: role} if role else {})

@@ -182,5 +182,5 @@ def for_own_months(fit: xr.Dataset, x: xr.DataArray) -> xr.Dataset:
         return fit  # Seasons of the user's own may overlap, so each gives its line at every date.
     months = clear_months(axis) % 12
     labels = months + 1 if by == "month" else np.array(SEASONS)[(months + 1) // 3 % 4]
-    own = fit.reindex({by: np.unique(labels)}).sel({by: xr.Variable(dim, labels)})
+    own = fit.reindex({by: np.unique(labels)}).sel({by: xr.Variable([dim], labels)})
     return own.drop_vars(by)

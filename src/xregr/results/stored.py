@@ -43,7 +43,7 @@ class StoredModel:
         return {"xregr_format": FORMAT, **held}
 
     @classmethod
-    def of(cls, fit: xr.Dataset) -> "StoredModel":
+    def of(cls, fit: xr.Dataset) -> StoredModel:
         attrs: dict[Any, Any] = {"response_title": "y"} | fit.variables["slope"].attrs
         return cls(**{name: attrs[name] for name in cls.__dataclass_fields__ if name in attrs})
 

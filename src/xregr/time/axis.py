@@ -64,20 +64,20 @@ class TimeAxis:
     def __len__(self) -> int:
         return len(self.ticks)
 
-    def take(self, rows: Array | slice) -> "TimeAxis":
+    def take(self, rows: Array | slice) -> TimeAxis:
         dates = self.dates and Dates(self.dates.values[rows])
         counts = None if self.counts is None else self.counts[rows]
         ticks, labels = self.ticks[rows], self.labels[rows]
         return replace(self, ticks=ticks, labels=labels, dates=dates, counts=counts)
 
-    def evenly(self, length: int) -> "TimeAxis":
+    def evenly(self, length: int) -> TimeAxis:
         """So many steps without gaps from the first sample on. It has no labels."""
         steps = np.arange(length)
         ticks = self.ticks.min() + (steps * self.stride).astype(self.ticks.dtype)
         counts = None if self.counts is None else self.counts.min() + steps
         return replace(self, ticks=ticks, labels=ticks, dates=None, counts=counts)
 
-    def thinned(self, rows: Array | slice) -> "TimeAxis":
+    def thinned(self, rows: Array | slice) -> TimeAxis:
         """Some of the samples, with a step as long as their spacing allows."""
         taken = self.take(rows)
         if self.composites:

@@ -103,7 +103,7 @@ class _Steps:
     plain: bool
 
     @classmethod
-    def of(cls, stamps: Dates, edges: Array) -> "_Steps":
+    def of(cls, stamps: Dates, edges: Array) -> _Steps:
         if not (seconds := pd.Index(_seconds(stamps))).is_unique:
             return _NO_STEPS
         starts, ends = (Dates(own).instant for own in edges.T)

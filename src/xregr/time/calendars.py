@@ -85,7 +85,7 @@ class Dates:
         """A number for each date that is the same on every calendar."""
         return self.month * 31 + self.day_of_month
 
-    def later(self, microseconds: Array | int) -> "Dates":
+    def later(self, microseconds: Array | int) -> Dates:
         step = np.asarray(microseconds).astype("timedelta64[us]")
         if self.values.dtype == object:
             return Dates(self.values + step.astype(object))

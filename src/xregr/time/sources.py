@@ -5,22 +5,20 @@ import os
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import lru_cache
-from typing import Any, TypeVar
+from typing import Any
 
 import xarray as xr
 
 from xregr.internals.of_xarray import NETCDF_LOCK
 
-_Found = TypeVar("_Found")
 
-
-def look_up(
-    coordinate: xr.Variable, read: Callable[[xr.Dataset, Any], _Found], name: Hashable
-) -> _Found | None:
+def look_up[Found](
+    coordinate: xr.Variable, read: Callable[[xr.Dataset, Any], Found], name: Hashable
+) -> Found | None:
     """What `read` finds for `name` in the coordinate's file, undecoded. None without the file."""
     try:
         status = os.stat(path := coordinate.encoding.get("source", ""))
-    except (OSError, TypeError, ValueError):
+    except OSError, TypeError, ValueError:
         return None
     return _found(os.path.abspath(path), (status.st_mtime_ns, status.st_size), read, name)
 
@@ -30,7 +28,7 @@ def _found(path: str, version: Hashable, read: Callable[..., Any], name: Hashabl
     try:
         with _opened(path) as file:
             return read(file, name)
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return None
 
 

@@ -69,7 +69,7 @@ class TimeUnits:
     text: str
 
     @classmethod
-    def of(cls, attrs: Mapping[Any, Any]) -> "TimeUnits | None":
+    def of(cls, attrs: Mapping[Any, Any]) -> TimeUnits | None:
         """None unless the units count from a date."""
         text = str(attrs.get("units", "")).strip()
         calendar = str(attrs.get("calendar", "standard")).strip().lower() or "standard"
@@ -105,7 +105,7 @@ class TimeUnits:
         unit = "day" if self.unit == "week" else self.unit
         return {"units": f"{unit}s since {start}", "calendar": self.calendar}
 
-    def recounted(self, numbers: Array, other: "TimeUnits") -> Array | None:
+    def recounted(self, numbers: Array, other: TimeUnits) -> Array | None:
         """From the other's origin. None unless both give exactly the same dates."""
         alike = (self.unit, self.calendar, zone_of(self.text))
         if alike != (other.unit, other.calendar, zone_of(other.text)) or self.unit not in _SECONDS:

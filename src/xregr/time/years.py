@@ -23,7 +23,7 @@ class _Stamp:
     reach: float = 0
 
     @classmethod
-    def of(cls, axis: TimeAxis) -> "_Stamp":
+    def of(cls, axis: TimeAxis) -> _Stamp:
         if axis.dates is None:
             return cls(6, "number")
         dates = axis.dates

@@ -36,4 +36,5 @@ def analyse(job: Callable[[Plan], Job], arguments: Mapping[str, Any], **fixed: A
 def _solve(job: Callable[[Plan], Job], problems: Sequence[Problem]) -> list[Result]:
     plans = list(map(Plan.of, problems))
     jobs = list(map(job, plans))
-    return list(map(labelled, plans, jobs, execute(plans, [own.statistic for own in jobs])))
+    results = execute(plans, [own.statistic for own in jobs])
+    return list(map(labelled, plans, jobs, results, strict=True))

@@ -137,11 +137,10 @@ def _labels(axis: TimeAxis) -> Array:
     if labels.dtype == object:
         dates = Dates(labels)
         months = (dates.month - 1970 * 12).astype("M8[M]")
-        days = np.minimum(
-            months.astype("M8[D]") + dates.day_of_month, (months + 1).astype("M8[D]") - 1
-        )
+        day, month = np.timedelta64(1, "D"), np.timedelta64(1, "M")
+        days = np.minimum(months + dates.day_of_month * day, months + month - day)
         labels = days + (dates.instant % DAY // 1_000_000).astype("m8[s]")
-    return np.append(labels, labels.dtype.type("NaT") if labels.dtype.kind in "mM" else np.nan)
+    return np.append(labels, np.array("NaT", labels.dtype) if labels.dtype.kind in "mM" else np.nan)
 
 
 def _require_one_dimension(verb: str, dims: Any) -> None:

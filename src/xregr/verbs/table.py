@@ -9,12 +9,8 @@ from types import MethodType, UnionType
 from typing import (
     Any,
     Concatenate,
-    Generic,
     Literal,
-    ParamSpec,
     Protocol,
-    TypeVar,
-    Union,
     cast,
     get_args,
     get_origin,
@@ -27,10 +23,6 @@ from xregr.inputs.checks import require_choice
 from xregr.inputs.options import Data, Table
 from xregr.inputs.quantities import on_plain_coordinates
 from xregr.verbs import options
-
-_Arguments = ParamSpec("_Arguments")
-_Result = TypeVar("_Result")
-_Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
 @dataclass(frozen=True)
@@ -61,20 +53,20 @@ class Verb:
 VERBS: dict[str, Verb] = {}
 
 
-class _Tabular(Protocol[_Arguments]):
+class _Tabular[**Arguments](Protocol):
     """A verb that gives a Dataset, or for a tree a tree of them."""
 
     @overload
     def __call__(
-        self, y: xr.DataArray | xr.Dataset, *a: _Arguments.args, **k: _Arguments.kwargs
+        self, y: xr.DataArray | xr.Dataset, *a: Arguments.args, **k: Arguments.kwargs
     ) -> xr.Dataset: ...
     @overload
     def __call__(
-        self, y: xr.DataTree, *a: _Arguments.args, **k: _Arguments.kwargs
+        self, y: xr.DataTree, *a: Arguments.args, **k: Arguments.kwargs
     ) -> xr.DataTree: ...
 
 
-def verb(function: _Function) -> _Function:
+def verb[Function: Callable[..., Any]](function: Function) -> Function:
     """Enter a function in the table, check its arguments at each call, and complete its
     docstring with the shared options."""
     parameters = inspect.signature(function).parameters
@@ -96,21 +88,23 @@ def verb(function: _Function) -> _Function:
     choices = {name: found for name, p in parameters.items() if (found := _choices(p.annotation))}
     defaults = {name: parameter.default for name, parameter in parameters.items()}
     row = VERBS[function.__name__] = Verb(call, defaults, choices, meanings)
-    return cast(_Function, call)
+    return cast(Function, call)
 
 
-def tabular(function: Callable[Concatenate[Any, _Arguments], Table]) -> _Tabular[_Arguments]:
+def tabular[**Arguments](
+    function: Callable[Concatenate[Any, Arguments], Table],
+) -> _Tabular[Arguments]:
     """As `verb`, and tells a type checker which container gives which."""
-    return cast(_Tabular[_Arguments], verb(function))
+    return cast(_Tabular[Arguments], verb(function))
 
 
-class Method(Generic[_Arguments, _Result]):
+class Method[**Arguments, Result]:
     """Binds a verb to the accessor's data, keeping its signature and docstring."""
 
-    def __init__(self, function: Callable[Concatenate[Any, _Arguments], _Result]) -> None:
+    def __init__(self, function: Callable[Concatenate[Any, Arguments], Result]) -> None:
         self._function = function
 
-    def __get__(self, accessor: Any, owner: type) -> Callable[_Arguments, _Result]:
+    def __get__(self, accessor: Any, owner: type) -> Callable[Arguments, Result]:
         function: Any = self._function
         return function if accessor is None else MethodType(function, accessor._data)
 
@@ -124,7 +118,7 @@ def _same(value: Any, default: Any) -> bool:
 
 def _choices(annotation: Any) -> tuple[Any, ...]:
     """The values of a type that has only a few."""
-    if get_origin(annotation) in (Union, UnionType):
+    if isinstance(annotation, UnionType):
         each = list(map(_choices, get_args(annotation)))
         return sum(each, ()) if all(each) else ()
     if get_origin(annotation) is Literal:

@@ -53,7 +53,7 @@ class Frame:
                     raise mismatch(location, self.location, f"its grid differs in {name!r}")
                 del self.variables[name]
 
-    def matches(self, later: "Frame") -> bool:
+    def matches(self, later: Frame) -> bool:
         """Whether its files passed the very checks that `require_same` would make here."""
         held = filter(self.variables.__contains__, self._compared)
         return later.traits == self.traits and all(

@@ -47,7 +47,7 @@ def _as_label(given: Any, labels: Array) -> Any:
         return given if given is None or labels.dtype.kind not in "UT" else str(given)
     try:
         return float(given)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         return np.nan
 
 

@@ -41,7 +41,7 @@ class Survey:
     _passed_over: list[tuple[Location, set[str], str]] = field(default_factory=list)
 
     @classmethod
-    def of(cls, locations: Sequence[Location], request: Request) -> "Survey":
+    def of(cls, locations: Sequence[Location], request: Request) -> Survey:
         key = (*locations, repr([getattr(request, name) for name in _HEEDED]))
         if key not in request.surveys:
             survey = cls(replace(request, surveys={}))
@@ -67,14 +67,14 @@ class Survey:
                     for location in batch:
                         self._add(location)
 
-    def _is_continued_by(self, later: "Survey") -> bool:
+    def _is_continued_by(self, later: Survey) -> bool:
         kinds = later._contents.keys() & self._contents.keys()
         frames = later.frames.keys() & self.frames.keys()
         return all(self._contents[kind] == later._contents[kind] for kind in kinds) and all(
             self.frames[key].matches(later.frames[key]) for key in frames
         )
 
-    def _extend(self, later: "Survey") -> None:
+    def _extend(self, later: Survey) -> None:
         if later.parts:
             self._agree(later.attrs)
         self.parts += later.parts

@@ -38,7 +38,7 @@ class Timeline:
     rows: Array
 
     @classmethod
-    def of(cls, stamps: Stamps, keep_last: bool) -> "Timeline":
+    def of(cls, stamps: Stamps, keep_last: bool) -> Timeline:
         """A repeated step comes from the file that starts first, or last."""
         files: dict[Key, list[int]] = {}
         starts = np.minimum.reduceat(stamps.instants, stamps.starts[:-1])
@@ -54,7 +54,7 @@ class Timeline:
         rows = _first_of_each(stamps, np.concatenate([r.chosen for r in shared.values()]))
         return cls(stamps, {key: shared[tuple(own)] for key, own in files.items()}, rows)
 
-    def during(self, inside: Array) -> "Timeline":
+    def during(self, inside: Array) -> Timeline:
         kept = np.isin(self.stamps.steps, self.stamps.steps[self.rows[inside]])
         records = {
             key: _Record(record.offered[kept[record.offered]], record.chosen[kept[record.chosen]])

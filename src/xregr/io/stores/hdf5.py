@@ -94,7 +94,7 @@ class _Chunked:
             if len(stored) != size:
                 raise ValueError(f"has {len(stored)} bytes in place of {size}")
         except ValueError as error:
-            corner = tuple(map(operator.mul, index, room.shape))
+            corner = tuple(map(operator.mul, index, room.shape, strict=True))
             raise ValueError(f"the chunk at {corner} {error}") from None
         return stored.view(room.dtype).reshape(room.shape)[box]
 
@@ -117,7 +117,7 @@ class Variable(Foreseeing):
     address: Address
     layout: _Layout | None = None
 
-    def ahead(self) -> "Variable":
+    def ahead(self) -> Variable:
         with contextlib.suppress(Exception):  # It fails again, if this is ever read.
             return replace(self, layout=_layout(self.address))
         return self
@@ -186,7 +186,7 @@ def _index(variable: h5d.DatasetID, chunks: tuple[int, ...]) -> Array:
     index = np.zeros((*grid, 3), np.int64)
 
     def note(chunk: Any) -> None:
-        place = tuple(map(operator.floordiv, chunk.chunk_offset, chunks))
+        place = tuple(map(operator.floordiv, chunk.chunk_offset, chunks, strict=True))
         index[place] = chunk.byte_offset, chunk.size, chunk.filter_mask
 
     variable.chunk_iter(note)

@@ -44,7 +44,7 @@ def packed_strides(shape: Sequence[int], itemsize: int) -> tuple[int, ...]:
 def read_box(
     file: RawIOBase, offset: int, strides: tuple[int, ...], box: Slices, out: Array
 ) -> None:
-    first = offset + sum(map(operator.mul, strides, (part.start for part in box)))
+    first = offset + sum(map(operator.mul, strides, (part.start for part in box), strict=False))
     spans = [(size - 1) * stride for size, stride in zip(out.shape, strides, strict=True)]
     whole, row = sum(spans) + out.itemsize, sum(spans[1:]) + out.itemsize
     if whole == out.nbytes:

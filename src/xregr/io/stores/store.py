@@ -51,7 +51,7 @@ def read_into(
     out: Array, store: Store, wanted: Sequence[Rows], decode: Callable[[Array, Array], object]
 ) -> None:
     """Fetch each piece once, if possible straight to its place, and ``decode(piece, place)``."""
-    for parts in itertools.product(*map(_by_piece, wanted, store.pieces)):
+    for parts in itertools.product(*map(_by_piece, wanted, store.pieces, strict=True)):
         box, taken, places = zip(*parts, strict=True) if parts else [()] * 3
         shape = tuple(part.stop - part.start for part in box)
         target = out[(*_outer(places, out.shape), ...)]

@@ -108,7 +108,8 @@ def _mistyped(text: str, time: str) -> bool:
     """Whether it has a time's form but for one character, as "1979.O4" has."""
     own, usual = (re.sub(r"\d", "0", each) for each in (text, time))
     return (
-        abs(len(own) - len(usual)) <= 1 < own.count("0") and sum(map(str.__ne__, own, usual)) == 1
+        abs(len(own) - len(usual)) <= 1 < own.count("0")
+        and sum(map(str.__ne__, own, usual, strict=False)) == 1
     )
 
 

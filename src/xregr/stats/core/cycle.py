@@ -1,8 +1,9 @@
 """The part of a fit that comes before the regressors: each group's level and harmonics."""
 
+from functools import cached_property
+
 import numpy as np
 
-from xregr.stats.core.caching import cached_property
 from xregr.stats.core.gapless import Summary
 from xregr.stats.core.lane_layout import from_lanes
 from xregr.stats.core.matrices import dot, eliminate

@@ -20,7 +20,7 @@ class Estimate:
     cautious: bool = False
 
     @classmethod
-    def scaled(cls, solution: Solution, variance: Array, dof: Array) -> "Estimate":
+    def scaled(cls, solution: Solution, variance: Array, dof: Array) -> Estimate:
         """Errors that are independent with this variance, or worth as much."""
         inverse = solution.inverse
         return cls(solution, inverse * variance, np.broadcast_to(dof, inverse.shape[1:]))

@@ -6,12 +6,11 @@ If only y differs between them, they share every sum that y has no part in.
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 
 from xregr.stats.core import moments
-from xregr.stats.core.caching import cached_property
 from xregr.stats.core.lane_layout import LANES, empty_lanes, from_lanes, packs, to_lanes
 from xregr.stats.core.model import groups_of
 from xregr.stats.core.moments import (
@@ -111,7 +110,7 @@ class Gapless:
             self.constants,
         )
 
-    def only(self, variables: Array) -> "Gapless":
+    def only(self, variables: Array) -> Gapless:
         """Of these shared variables, and y."""
         return replace(
             self,
@@ -120,7 +119,7 @@ class Gapless:
             precision=self.precision[[*variables, -1]],
         )
 
-    def in_one_slot(self) -> "Gapless":
+    def in_one_slot(self) -> Gapless:
         shared = replace(
             self.shared, slots=np.zeros(1, np.intp), sums=over_slots(self.shared.sums)[:, None]
         )

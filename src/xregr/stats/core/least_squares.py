@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
-from xregr.stats.core.caching import cached_property
 from xregr.stats.core.cycle import Cycle
 from xregr.stats.core.gapless import Summary
 from xregr.stats.core.matrices import diagonal, dot, eliminate

@@ -2,12 +2,11 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from typing import Any
 
 import numpy as np
 
-from xregr.stats.core.caching import cached_property
 from xregr.stats.core.lane_layout import (
     LANES,
     empty_lanes,
@@ -65,7 +64,7 @@ class Moments:
     #: Values for each cell that are just passed along.
     constants: Mapping[str, Array] = field(default_factory=dict)
 
-    def select(self, sets: Array) -> "Moments":
+    def select(self, sets: Array) -> Moments:
         """Of each (set, variable) row of variables, over the same samples, as further cells."""
         rows, held = after_one(sets), self.sums[:]
         below, beside = lower_triangle(rows.shape[1])
@@ -127,7 +126,7 @@ class Removal:
     #: (group or 1, removed variable, kept variable, cell)
     coefficients: Array
 
-    def of_cells(self, cells: Array | slice) -> "Removal":
+    def of_cells(self, cells: Array | slice) -> Removal:
         return Removal(*(a[..., cells] for a in (self.centre, self.offsets, self.coefficients)))
 
 

@@ -1,10 +1,10 @@
 """A fit seen sample by sample, for the statistics that need more than moments."""
 
+from functools import cached_property
 from itertools import chain
 
 import numpy as np
 
-from xregr.stats.core.caching import cached_property
 from xregr.stats.core.least_squares import Solution
 from xregr.stats.core.matrices import dot
 from xregr.stats.core.model import groups_of

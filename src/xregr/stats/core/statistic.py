@@ -41,19 +41,19 @@ class Tile:
         values[(values == DEFAULT_FILL) | (values == self.fills.get(name, DEFAULT_FILL))] = np.nan
         return values
 
-    def of_cells(self, cells: Array | slice) -> "Tile":
+    def of_cells(self, cells: Array | slice) -> Tile:
         """A copy, unless the cells are a slice."""
         arrays = {name: a if a.shape[1] == 1 else a[:, cells] for name, a in self.arrays.items()}
         width = len(np.arange(self.shape[1])[cells])
         return replace(self, arrays=arrays, shape=(self.shape[0], width))
 
-    def of_rows(self, rows: Array | slice) -> "Tile":
+    def of_rows(self, rows: Array | slice) -> Tile:
         """A copy, unless the rows are a slice. None of them is a halo."""
         arrays = {name: a if len(a) == 1 else a[rows] for name, a in self.arrays.items()}
         length = len(range(self.shape[0])[rows] if isinstance(rows, slice) else rows)
         return replace(self, arrays=arrays, shape=(length, self.shape[1]), own=slice(0, length))
 
-    def replacing(self, arrays: Mapping[str, Array]) -> "Tile":
+    def replacing(self, arrays: Mapping[str, Array]) -> Tile:
         """With other arrays or further ones, in which only NaN is missing."""
         fills = {name: fill for name, fill in self.fills.items() if name not in arrays}
         return replace(self, arrays={**self.arrays, **arrays}, fills=fills)

@@ -31,7 +31,7 @@ class Errors:
         """What a result records of the method."""
         return {"errors": self.description}
 
-    def for_correlation(self) -> "Errors":
+    def for_correlation(self) -> Errors:
         """The method for a relation between y and the last regressor, in which neither leads."""
         return self
 

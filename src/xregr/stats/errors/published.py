@@ -35,7 +35,7 @@ class Ar1(Errors):
     classical = False
     pair: bool = False
 
-    def for_correlation(self) -> "Ar1":
+    def for_correlation(self) -> Ar1:
         return replace(self, pair=True)
 
     def sweeps(self, model: Model) -> list[Sweep]:

@@ -56,7 +56,7 @@ class Contrasts:
     rss: Array
 
     @classmethod
-    def of(cls, fit: Solution) -> "Contrasts":
+    def of(cls, fit: Solution) -> Contrasts:
         inverse = fit.inverse[1:, 1:]
         slopes = np.stack(
             [np.broadcast_to(np.eye(len(inverse))[..., None], inverse.shape), inverse]
@@ -64,7 +64,7 @@ class Contrasts:
         residual = np.concatenate([-fit.slopes, np.ones((1, len(fit.n)))])
         return cls(residual, slopes, fit.model.intercept / fit.weight, fit.rss)
 
-    def swapped(self) -> "Contrasts":
+    def swapped(self) -> Contrasts:
         """For the fit of the last regressor on the others and y."""
         precision = self.residual[:, None] * self.residual / self.rss
         precision[:-1, :-1] += self.slopes[1]

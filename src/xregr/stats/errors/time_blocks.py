@@ -3,13 +3,12 @@
 import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import ClassVar, NamedTuple
 
 import numpy as np
 
 from xregr.stats.core import moments
-from xregr.stats.core.caching import cached_property
 from xregr.stats.core.estimate import Estimate, raised
 from xregr.stats.core.fitting import model_moments, solving_sweep
 from xregr.stats.core.gapless import Gapless, Summary
@@ -54,7 +53,7 @@ class Variances(NamedTuple):
     #: As many equal blocks as would share the parameter's leverage as evenly.
     effective: Array
 
-    def averaged(self, shares: Array) -> "Variances":
+    def averaged(self, shares: Array) -> Variances:
         """Over parameters that add up to 0, each in units of its own."""
         sizes = {name: getattr(self, name) / self.unit for name in _SIZES}
         mean = Variances(*np.nansum(shares * self._replace(**sizes), axis=1, keepdims=True))
@@ -97,7 +96,7 @@ class TimeBlocks(Errors):
     waves: tuple[float, ...] = ()
     symmetric: bool = False
 
-    def for_correlation(self) -> "TimeBlocks":
+    def for_correlation(self) -> TimeBlocks:
         return replace(self, symmetric=True)
 
     @cached_property
@@ -200,15 +199,15 @@ class TimeBlocks(Errors):
         found = [np.full(own, np.nan) for _ in fit.views for own in (*[shape[1:]] * 3, shape)]
         return Unfinished(fit, found, layouts(steps, valid, self.most))
 
-    def _seen(self, solution: Solution) -> "_Fit":
+    def _seen(self, solution: Solution) -> _Fit:
         direct = Contrasts.of(solution)
         return _Fit(solution, (direct, direct.swapped()) if self.symmetric else (direct,))
 
     @staticmethod
-    def _summarise(fit: "_Fit", layout: Layout, tile: Tile) -> Summary:
+    def _summarise(fit: _Fit, layout: Layout, tile: Tile) -> Summary:
         return fit.summarise(tile, layout.cells, layout.codes(tile))
 
-    def _conclude(self, fit: "_Fit", layout: Layout, summary: Summary) -> list[Array]:
+    def _conclude(self, fit: _Fit, layout: Layout, summary: Summary) -> list[Array]:
         solution, cells = fit.solution, layout.cells
         summary, dof = layout.in_order(summary), solution.dof[cells]
         lost = self._lost_to_harmonics(solution, layout)
@@ -231,7 +230,7 @@ class TimeBlocks(Errors):
         fitted = (cycle.parameters / cycle.levels - 1)[layout.cells] / len(turns)
         return np.outer([seen.sum(), seen @ np.cos(2 * np.pi * turns)], np.nan_to_num(fitted))
 
-    def _estimate(self, fit: "_Fit", found: Sequence[Array]) -> Estimate:
+    def _estimate(self, fit: _Fit, found: Sequence[Array]) -> Estimate:
         solution = fit.solution
         views = [Inflation(*found[k : k + 4]) for k in range(0, len(found), 4)]
         for k, series in enumerate(fit.series):
@@ -292,7 +291,7 @@ class _Fit:
             return -centre
         return solution.centre[:, cells] - centre + solution.cycle.means[0][:, cells]
 
-    def with_series(self, summary: Summary) -> "_Fit":
+    def with_series(self, summary: Summary) -> _Fit:
         every, none = slice(None), np.empty((0, summary.cells))
         means, dof = self.means(summary, every), self.solution.dof
         found = (

@@ -5,10 +5,10 @@ docs/comparing-samples.md has the formulas.
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from xregr.stats.core.caching import cached_property
 from xregr.stats.core.gapless import Summary
 from xregr.stats.core.lane_layout import LANES, from_lanes, to_lanes
 from xregr.stats.core.statistic import Array
@@ -54,7 +54,7 @@ class GroupMeans:
     steps: Array
 
     @classmethod
-    def of(cls, summary: Summary, groups: int, n: Array | None = None) -> "GroupMeans":
+    def of(cls, summary: Summary, groups: int, n: Array | None = None) -> GroupMeans:
         """`n` is needed if the samples are weighted."""
         slots, sums = summary.slots, from_lanes(summary.sums[:], summary.cells)
         group = slots % groups
@@ -68,7 +68,7 @@ class GroupMeans:
         whole = (n, means, squares, np.maximum(n - 1, 0), weight, weight)
         return cls(slots, sums[:, 0], errors, *whole, centre, steps)
 
-    def over_seasons(self) -> "GroupMeans":
+    def over_seasons(self) -> GroupMeans:
         """One group, whose mean weighs these groups equally and whose errors lie within them.
 
         A cell that has barely sampled one of its seasons gets the plain mean and errors instead.

@@ -42,7 +42,7 @@ class Trend(NamedTuple):
     classical_dof: Array
 
     @property
-    def classical(self) -> "Trend":
+    def classical(self) -> Trend:
         return self._replace(noise=self.classical_noise, dof=self.classical_dof)
 
 

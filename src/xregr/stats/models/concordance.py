@@ -89,7 +89,7 @@ class StudentScore:
     dof: Array
 
     @classmethod
-    def of(cls, variance: Array, freedom: Array, estimate: Estimate) -> "StudentScore":
+    def of(cls, variance: Array, freedom: Array, estimate: Estimate) -> StudentScore:
         solution = estimate.solution
         inflation = estimate.covariance[-1, -1] / (solution.inverse[-1, -1] * solution.variance)
         # A perfect fit leaves no residuals in which to see dependence.

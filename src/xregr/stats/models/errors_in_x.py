@@ -26,7 +26,7 @@ class Scatter(NamedTuple):
     determinant: Array
 
     @classmethod
-    def of(cls, solution: Solution) -> "Scatter":
+    def of(cls, solution: Solution) -> Scatter:
         xx = solution.comoments[0, 0]
         return cls(xx, solution.slopes[0] * xx, solution.total, solution.rss * xx)
 

@@ -72,7 +72,7 @@ class _Ranked:
             self.ranker = Ranker(series)
             self.n = self.ranker.n
             self._valid = self.n >= (len(names) + 1 if model.min_count is None else model.min_count)
-        self._ranks = list(map(self.ranker.rank, series, tolerances))
+        self._ranks = list(map(self.ranker.rank, series, tolerances, strict=True))
         ranks = {name: ranks.values for name, ranks in zip(names, self._ranks, strict=True)}
         self.tile = with_series(tile, ranks)
 

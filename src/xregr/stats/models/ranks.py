@@ -2,12 +2,11 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial, reduce
+from functools import cached_property, partial, reduce
 from typing import Any
 
 import numpy as np
 
-from xregr.stats.core.caching import cached_property
 from xregr.stats.core.statistic import COUNT, Array, Output, Reduction, Sweep, Tile, keep_summary
 
 #: Computed values tie if they differ by no more than this share of what they were computed from.
