@@ -125,6 +125,16 @@ def test_a_repeat_is_noticed_however_its_stamps_are_rounded(year, dtype, hour, t
     )
 
 
+@pytest.mark.parametrize("apart", [0.1, 1, 60])
+def test_close_steps_are_no_repeats(apart, tmp_path):
+    hours = ("time", [-2.0, -1, 0], {"units": "hours since 2000-01-01"})
+    files = {"hours": xr.Dataset({"tas": ("time", np.zeros(3))}, {"time": hours})}
+    for i in range(1, 6):
+        time = ("time", [float(i * apart)], {"units": "seconds since 2000-01-01"})
+        files[str(i)] = xr.Dataset({"tas": ("time", [float(i)])}, {"time": time})
+    assert open_archive(save(tmp_path, **files)).tas.values.tolist() == [0, 0, 0, 1, 2, 3, 4, 5]
+
+
 def test_chunks_span_files_and_follow_those_on_disk(data, tmp_path, monkeypatch):
     write_years(data, tmp_path, [{"chunksizes": (4, 2, 6)}])
     assert open_archive(tmp_path).tas.chunks == ((48,), (4,), (6,))
@@ -349,6 +359,18 @@ def test_grib(tmp_path):
     assert_allclose(opened, data, atol=1e-4)
     assert_array_equal(opened[opened.dims[0]], data.time)
     assert not list(tmp_path.glob("*.idx"))
+
+
+@needs_cdo
+def test_a_series_that_grib_splits_into_starts_and_leads(tmp_path):
+    pytest.importorskip("cfgrib")
+    encoding = {"tas": {"_FillValue": 1e20}, "time": {"dtype": "float64"}}
+    record(2, "standard").to_netcdf(tmp_path / "in.nc", encoding=encoding)
+    convert = "cdo -s -f grb -setparam,167.128 in.nc tas.grb"
+    subprocess.run(convert.split(), cwd=tmp_path, check=True)
+    with pytest.raises(ValueError, match="one series"):
+        open_archive(tmp_path / "tas.grb")
+    assert open_archive(tmp_path / "tas.grb", time="time").sizes["step"] > 1
 
 
 def test_strings_in_a_file_that_xarray_has_open(data, tmp_path):

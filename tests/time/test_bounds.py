@@ -1,5 +1,7 @@
 """Means stamped at the ends of their time bounds give what plainly dated ones do."""
 
+import pickle
+
 import numpy as np
 import pytest
 import xarray as xr
@@ -140,3 +142,37 @@ def test_a_field_of_an_archive_keeps_the_bounds_of_every_file(tmp_path):
     tas.regr.anomalies().to_netcdf(tmp_path / "out.nc")
     tas.to_zarr(tmp_path / "out.zarr")
     assert_allclose(xr.load_dataarray(tmp_path / "out.nc"), PLAIN.tas.regr.anomalies(), atol=1e-9)
+    tas.to_netcdf(tmp_path / "copy.nc", encoding={"time": tas.time.encoding})
+    again = pickle.loads(pickle.dumps(tas.copy(deep=True)))
+    xr.testing.assert_allclose(again.regr.aggregate("JJAS"), PLAIN.tas.regr.aggregate("JJAS"))
+
+
+@pytest.mark.parametrize("fill", [np.nan, -9999.0])
+@pytest.mark.parametrize("row", [0, 10])
+@pytest.mark.parametrize("opener", [open_archive, xr.open_dataset])
+def test_missing_bounds_are_no_dates(fill, row, opener, tmp_path):
+    days = (dates(61) - dates(61)[0]).days.values.astype(float)
+    edges = np.column_stack([days[:-1], days[1:]])
+    edges[row] = np.nan
+
+    def saved(name, stamps):
+        time = ("time", stamps, {"units": "days since 2000-01-01", "bounds": "edges"})
+        data = xr.Dataset({"y": ("time", np.arange(60) / 12), "edges": (("time", "end"), edges)})
+        data.assign_coords(time=time).to_netcdf(name, encoding={"edges": {"_FillValue": fill}})
+        return name
+
+    for stamps in (days[:-1], days[:-1] + 14):
+        with opener(saved(tmp_path / "within.nc", stamps)) as data:
+            assert_allclose([data.y.regr.trend().slope, data.regr.trend().y_slope], 1)
+    ends = saved(tmp_path / "ends.nc", days[1:])
+    with pytest.raises(ValueError, match="bounds of 1 step"):
+        opener(ends).regr.trend()
+    with pytest.raises(ValueError, match="time bounds"):
+        opener(ends).y[3:].regr.aggregate("JJAS")
+
+
+@pytest.mark.filterwarnings("ignore:Consolidated metadata")
+def test_a_field_of_a_store_is_not_read_a_month_off(tmp_path):
+    STAMPED.to_zarr(tmp_path / "a.zarr", encoding={"time": {"units": "days since 2000-01-01"}})
+    with pytest.raises(ValueError, match="lost its time bounds"):
+        xr.open_zarr(tmp_path / "a.zarr").tas[3:].regr.aggregate("JJAS")

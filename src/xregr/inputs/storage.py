@@ -59,6 +59,8 @@ class Storage:
         fills = [fill for name in FILLS for n in _numbers(attrs, name) for fill in rule._codes(n)]
         fills += [c for n in _numbers(attrs, "missing_value") for c in rule._packed_code(n)]
         default = _DEFAULT_FILLS.get(written.str[1:])
+        if stored == np.int64:
+            fills += [-(2**63)]  # NaT, which xarray writes without a fill value.
         if stored.kind == "f":
             fills += [default] if default else []
         elif default and attrs.get("_FillValue") is None and not rule._spans_default(fills):

@@ -1,6 +1,6 @@
 """What a Dataset's time bounds say of its stamps."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from xregr.stats.core.statistic import Array
+from xregr.stats.core.statistic import DEFAULT_FILL, Array
 from xregr.time.calendars import DAY, Dates, holds_dates
 from xregr.time.dims import Labelled, time_coordinate, time_dim, with_side_dates
 from xregr.time.sources import look_up
@@ -17,8 +17,8 @@ from xregr.time.units import TimeUnits, counts_dates
 #: The coordinate that carries the middle of a Dataset's time bounds along with its variables.
 #: Its attribute "days" is the length of one step's bounds, or 0 if that is unknown.
 MIDPOINT = "_midpoint_of_bounds"
-#: In a time coordinate's encoding: what the bounds say of its stamps, where no one file does.
-_STEPS = "xregr_steps"
+#: What netCDF and xarray leave for a missing time, where no attribute names a code.
+_UNWRITTEN = (DEFAULT_FILL, 1 - 2**31, -(2**63))
 
 
 def bounds_name(coordinate: xr.Variable | xr.DataArray) -> str | None:
@@ -42,9 +42,9 @@ def with_bounds(dataset: Labelled) -> Any:
     if not len(stamps):
         return dataset
     if bounds.attrs.get("units", units := time.attrs.get("units")) != units:
-        dates, edges = dates_of(time, stamps), _edges(time, bounds)
-        if dates and edges is not None:
-            bounds, stamps = xr.Variable(bounds.dims, edges), dates.values
+        dates, dated = dates_of(time, stamps), _edges(time, bounds)
+        if dates and dated is not None:
+            bounds, stamps = xr.Variable(bounds.dims, dated), dates.values
     # Reading an archive's bounds opens every file, so first see whether its stamps need them.
     ends = bounds[[0, -1]].values
     if holds_dates(ends) != holds_dates(stamps) or (ends.dtype == object) != (
@@ -52,14 +52,38 @@ def with_bounds(dataset: Labelled) -> Any:
     ):
         return dataset
     centred = (abs(_middle(ends) - stamps[[0, -1]]) * 10 <= abs(ends[:, 1] - ends[:, 0])).all()
-    middles = stamps if centred else _middle(bounds.values)
+    if not (centred or are_whole(edges := bounds.values, bounds.attrs, stamps)):
+        return dataset
+    middles = stamps if centred else _middle(edges)
     return dataset.assign_coords({MIDPOINT: (dim, middles, {"days": _days(ends, time)})})
 
 
-def remember_bounds(time: xr.Variable, edges: Array) -> None:
+def are_whole(edges: Array, attrs: Mapping[Any, Any], stamps: Array) -> bool:
+    """Bounds with missing values are passed over, unless the stamps cannot do without them."""
+    missing = pd.isna(edges)
+    if edges.dtype.kind in "iuf":
+        codes = [attrs[name] for name in ("_FillValue", "missing_value") if name in attrs]
+        missing |= np.isin(edges, np.hstack([*_UNWRITTEN, *codes]))
+    if (held := ~missing.any(axis=1)).all():
+        return True
+    if (edges[held].max(axis=1) == stamps[held]).any():
+        raise ValueError(
+            f"The time bounds of {np.count_nonzero(~held)} step(s) are missing, and the stamps "
+            f"mark the ends of their periods. Fill the bounds in, or drop those steps."
+        )
+    return False
+
+
+class _Source(str):
+    """A first file's name, with the steps of all files. xarray's writers refuse a further key."""
+
+    steps: _Steps
+
+
+def remember_bounds(time: xr.Variable, edges: Array, file: str) -> None:
     """So that a field that is taken out of its Dataset finds them again."""
-    if holds_dates(edges):
-        time.encoding[_STEPS] = _Steps.of(Dates(time.values), edges)
+    source = time.encoding["source"] = _Source(file)
+    source.steps = _Steps.of(Dates(time.values), edges) if holds_dates(edges) else _NO_STEPS
 
 
 def midpoints(data: xr.DataArray, name: Hashable) -> xr.Variable | None:
@@ -78,7 +102,8 @@ def midpoints(data: xr.DataArray, name: Hashable) -> xr.Variable | None:
 
 def may_mark_ends(time: xr.Variable) -> bool:
     """Whether the file of a coordinate that names bounds stamps their ends, or is not at hand."""
-    if time.encoding.keys().isdisjoint(("source", _STEPS)):
+    # xarray names no source for a variable of a Zarr store, only its chunks.
+    if time.encoding.keys().isdisjoint(("source", "chunks")):
         return False
     steps = _known_steps(time)
     return steps is None or bool((steps.to_middle * 3 < -steps.days * DAY).any())
@@ -116,8 +141,10 @@ _NO_STEPS = _Steps(pd.Index([]), np.zeros(0), 0, plain=True)
 
 
 def _known_steps(time: xr.Variable) -> _Steps | None:
-    name = bounds_name(time)
-    return (time.encoding.get(_STEPS) or look_up(time, _read_steps, name)) if name else None
+    if not (name := bounds_name(time)):
+        return None
+    source = time.encoding.get("source")
+    return source.steps if isinstance(source, _Source) else look_up(time, _read_steps, name)
 
 
 def _read_steps(file: xr.Dataset, name: Hashable) -> _Steps:
@@ -125,8 +152,10 @@ def _read_steps(file: xr.Dataset, name: Hashable) -> _Steps:
     bounds = file.variables.get(name)
     if time is None or bounds is None or not time.size or bounds.size != 2 * time.size:
         return _NO_STEPS
-    stamps = dates_of(time, time.values.ravel())
-    edges = _edges(time, bounds.transpose(*time.dims, ...))
+    bounds = bounds.transpose(*time.dims, ...)
+    if not are_whole(bounds.values.reshape(-1, 2), bounds.attrs, time.values.ravel()):
+        return _NO_STEPS
+    stamps, edges = dates_of(time, time.values.ravel()), _edges(time, bounds)
     return _NO_STEPS if stamps is None or edges is None else _Steps.of(stamps, edges)
 
 

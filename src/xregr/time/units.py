@@ -120,6 +120,12 @@ class TimeUnits:
         exact = (moved * _SECONDS[self.unit] == seconds) & (seconds == np.rint(seconds))
         return moved if (exact & (abs(seconds) < 2**40)).all() else None
 
+    def rounding(self, numbers: Array) -> float:
+        """The microseconds by which their type may have moved these times."""
+        if numbers.dtype.kind != "f":
+            return 0
+        return 1 + 1e6 * _SECONDS.get(self.unit, 0) * float(np.spacing(abs(numbers).max()))
+
     def reaches(self, numbers: Array) -> bool:
         """Whether dates can hold them. Geological times stay numbers."""
         return self.unit == "digits" or not (abs(numbers / 12) * self.months > FURTHEST_YEAR).any()

@@ -145,9 +145,9 @@ def _times(timeline: Timeline, frame: frames.Frame, attrs: Mapping[str, Any]) ->
     )
     if stamps.bounds is None:
         return times
-    if isinstance(first := timeline.parts[0].location, Path):
-        times.variables[dim].encoding["source"] = str(first.absolute())
-    remember_bounds(times.variables[dim], stamps.bounds[rows])
+    first = timeline.parts[0].location
+    source = str(first.absolute()) if isinstance(first, Path) else first
+    remember_bounds(times.variables[dim], stamps.bounds[rows], source)
     bounds = xr.Variable((dim, *frame.bounds_dims), stamps.bounds[rows], {}, stamps.time.encoding)
     return times.assign({stamps.time.attrs["bounds"].strip(): bounds})
 

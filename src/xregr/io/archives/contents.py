@@ -9,6 +9,7 @@ import xarray as xr
 from xregr.inputs.datasets import helpers
 from xregr.inputs.dims import horizontal
 from xregr.io.archives.headers import Entry, Header
+from xregr.io.archives.paths import format_of
 from xregr.io.references import named_by
 from xregr.time.bounds import bounds_name
 from xregr.time.decoding import time_variable
@@ -46,6 +47,12 @@ def visible(header: Header, group: str) -> Entries:
 
 def contents_of(header: Header, variables: Collection[str], time: str | None) -> Contents | None:
     """Of the group with the fields, the root before others. None if nothing has a time."""
+    dates = header.groups["/"].get("valid_time")
+    if time is None and dates and len(dates.dims) > 1 and format_of(header.location) == "grib":
+        raise ValueError(
+            f"its dates run along both of {dates.dims}. Make them one series with "
+            f"`cdo -f nc4 copy`, or pass time={dates.dims[0]!r} to keep each lead apart"
+        )
     found = []
     for group, own in header.groups.items():
         contents = _classified(visible(header, group), group, variables, time) if own else None

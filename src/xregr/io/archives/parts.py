@@ -15,6 +15,7 @@ from xregr.io.archives.headers import Entry, Header
 from xregr.io.archives.paths import Location
 from xregr.io.stores.store import Foreseeing, Opener
 from xregr.stats.core.statistic import Array
+from xregr.time.bounds import are_whole
 from xregr.time.units import counts_dates
 
 #: The global attributes that tell one run from another.
@@ -73,7 +74,11 @@ def part_of(header: Header, entries: Entries, contents: Contents, member: Any) -
     if time := entries.get(contents.time):
         labels[TIME] = _labels(time)
         bounds = entries.get(str(time.attrs.get("bounds")).strip())
-        if bounds and bounds.dtype.kind in "iuf" and (edges := _bounds(bounds, time)):
+        if (
+            bounds
+            and bounds.dtype.kind in "iufM"
+            and (edges := _bounds(bounds, time, labels[TIME]))
+        ):
             labels[BOUNDS] = edges
     else:
         labels[TIME] = Labels(outline(entries).variables[contents.time].values, ())
@@ -129,13 +134,15 @@ def _labels(entry: Entry) -> Labels:
     return Labels(np.atleast_1d(unpacked(entry)), tuple(_units(entry).items()))
 
 
-def _bounds(bounds: Entry, time: Entry) -> Labels | None:
+def _bounds(bounds: Entry, time: Entry, stamps: Labels) -> Labels | None:
     values = unpacked(bounds)
     values = values.T if bounds.dims[1:] == time.dims != () else values
     if values.shape != (*time.shape, 2):
         return None
+    if not are_whole(values := values.reshape(-1, 2), bounds.attrs, stamps.values):
+        return None
     own = _units(bounds) if counts_dates(bounds.attrs) else {}
-    return Labels(values.reshape(-1, 2), tuple((_units(time) | own).items()))
+    return Labels(values, tuple((_units(time) | own).items()))
 
 
 def _field(header: Header, entry: Entry, dim: str) -> Field:

@@ -22,8 +22,6 @@ from xregr.time.units import TimeUnits
 
 #: The longest first.
 _PERIODS = ("year", "month", "day")
-#: In microseconds, the most that rounding is taken to move a stamp. Float32 days can come near it.
-_ROUNDING = 180_000_000
 
 
 class Stamps:
@@ -59,13 +57,18 @@ class Stamps:
 
     def _unrounded(self) -> Array:
         """The instants, made equal where files in other units have rounded one differently."""
-        if self._dates is None:
+        stored = [part.labels[TIME] for part in self.parts]
+        kinds: dict[Hashable, int] = {}
+        kind = [kinds.setdefault((own.units, own.values.dtype), len(kinds)) for own in stored]
+        if self._dates is None or len(kinds) == 1:
             return self.instants
-        within = np.abs(np.diff(self.instants))[np.diff(self.part) == 0]
-        near = min(within[within > 0].min() // 20, _ROUNDING) if within.any() else 1_000_000
-        distinct, places = np.unique(self.instants, return_inverse=True)
-        first = np.r_[True, np.diff(distinct) > near]
-        return distinct[first][np.cumsum(first) - 1][places]
+        order = np.argsort(self.instants, kind="stable")
+        ordered, part = self.instants[order], self.part[order]
+        slack = np.array(list(map(_rounding, stored)))[part]
+        near = (np.diff(np.array(kind)[part]) != 0) * (slack[1:] + slack[:-1])
+        first, steps = np.r_[True, np.diff(ordered) > near], np.empty_like(ordered)
+        steps[order] = ordered[first][np.cumsum(first) - 1]
+        return steps
 
     def _periods(self) -> set[str]:
         """Refuses files whose steps are of different kinds. One is read for each spacing."""
@@ -176,6 +179,11 @@ def _decoded(
     with blaming(first.location):
         stored = xr.Variable(("step", "end")[: values.ndim], values, attrs)
         return decode_variable(stored, use_cftime=use_cftime)
+
+
+def _rounding(labels: Labels) -> float:
+    units = TimeUnits.of(dict(labels.units))
+    return units.rounding(labels.values) if units else 0
 
 
 def _calendar(times: xr.Variable) -> str:
